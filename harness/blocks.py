@@ -1,0 +1,49 @@
+"""What a report is made of. Terminal, HTML and Markdown each render the same blocks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    """Plain text, never markup. `verbatim` keeps its lines and spacing."""
+
+    text: str
+    verbatim: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """The frame's index labels the rows and is named; values are rounded only for display."""
+
+    name: str
+    title: str
+    frame: "pd.DataFrame"
+    note: str = ""
+    decimals: int = 1
+    headline: bool = False  # part of the answer: also shown in the terminal, comparisons and sweeps
+    csv_columns: tuple[str, ...] | None = None  # the columns of `<name>.csv`, if not all
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`draw` fills an empty, styled figure, and runs only if the chart is wanted. The title is set for it."""
+
+    name: str
+    title: str
+    draw: "Callable[[Figure], None]"
+    note: str = ""
+    inches: tuple[float, float] = (9, 4.5)
+
+
+type Block = Heading | Text | Table | Chart

@@ -1,0 +1,1 @@
+"""The BUGS language as JAGS 4 reads it: parse, lay out, lint and compile."""

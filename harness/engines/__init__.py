@@ -1,0 +1,1 @@
+"""Engines turn a job into draws. They know nothing of polls or seats."""

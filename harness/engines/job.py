@@ -1,0 +1,32 @@
+"""What an engine is given, and what it gives back."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from harness.arrays import Data, Draws, Shape
+from harness.bugs.layout import Layout
+from harness.bugs.syntax import Model
+from harness.study import Sampling
+
+
+@dataclass(frozen=True)
+class Job:
+    text: str
+    model: Model
+    layout: Layout
+    data: Data  # padded to the shapes that the text gives
+    keep: dict[str, Shape]  # the variables to return, each trimmed to this leading shape
+    reported: tuple[str, ...]  # those of them that must reach the study's ESS
+    seed: int
+    sampling: Sampling
+    inits: tuple[Data, ...] = ()
+
+
+class Chains(Protocol):
+    """Warmed-up chains that go on from where they stopped."""
+
+    def advance(self, draws: int, thin: int) -> Draws:
+        """The next `draws` of each chain, `thin` transitions apart; fewer if the time limit comes first."""
+
+    def problem(self) -> str | None:
+        """Why the draws so far cannot be trusted, whatever R-hat and ESS say."""
