@@ -1,5 +1,6 @@
 """What an engine is given, and what it gives back."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,6 +8,13 @@ from harness.arrays import Data, Draws, Shape
 from harness.bugs.layout import Layout
 from harness.bugs.syntax import Model
 from harness.study import Sampling
+
+MAX_DRAW_BYTES = 2_000_000_000
+
+
+class Progress(Protocol):
+    def __call__(self, text: str, done: float | None = None, /) -> None:
+        """Show what is happening and, where it is known, what fraction of it is done."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +28,10 @@ class Job:
     seed: int
     sampling: Sampling
     inits: tuple[Data, ...] = ()
+
+    @property
+    def kept_nodes(self) -> int:
+        return sum(map(math.prod, self.keep.values()))
 
 
 class Chains(Protocol):
