@@ -1,5 +1,6 @@
 """The syntax tree. Positions take no part in equality, so trees compare by meaning."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 
@@ -28,6 +29,7 @@ class Call(Located):
 
     function: str
     arguments: "tuple[Expression, ...]"
+    bracketed: bool = field(default=False, compare=False, repr=False)
 
 
 type Expression = Number | Variable | Call
@@ -61,6 +63,7 @@ class Loop(Located):
     body: "tuple[Statement, ...]"
 
 
+type Relation = Deterministic | Stochastic
 type Statement = Deterministic | Stochastic | Loop
 
 
@@ -72,3 +75,66 @@ class Model:
     data: tuple[Statement, ...]
     body: tuple[Statement, ...]
     source: str = field(default="model", compare=False)
+
+
+type Node = Expression | Statement
+
+
+def children(node: Node) -> tuple[Node, ...]:
+    parts: tuple[Node | None, ...] = ()
+    match node:
+        case Variable():
+            parts = node.indices
+        case Call():
+            parts = node.arguments
+        case Deterministic():
+            parts = (node.target, node.value)
+        case Stochastic():
+            parts = (node.target, *node.arguments, node.lower, node.upper)
+        case Loop():
+            parts = (node.over, *node.body)
+    return tuple(part for part in parts if part is not None)
+
+
+def walk(*nodes: Node) -> Iterator[Node]:
+    """These nodes and all that they hold, in the order of the text."""
+    pending = list(reversed(nodes))
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(children(node)))
+
+
+def statements(
+    block: tuple[Statement, ...], loops: tuple[Loop, ...] = ()
+) -> Iterator[tuple[Statement, tuple[Loop, ...]]]:
+    """Every statement, loops included, with the loops around it, outermost first."""
+    for statement in block:
+        yield statement, loops
+        if isinstance(statement, Loop):
+            yield from statements(statement.body, (*loops, statement))
+
+
+def relations(block: tuple[Statement, ...]) -> Iterator[tuple[Relation, tuple[Loop, ...]]]:
+    """Every `<-` and `~`, with the loops around it, outermost first."""
+    return ((statement, loops) for statement, loops in statements(block) if not isinstance(statement, Loop))
+
+
+def variables(model: Model) -> Iterator[Variable]:
+    """Every mention of a variable, leaving out loop counters."""
+    yield from (node for node in walk(*model.declared) if isinstance(node, Variable))
+    for statement, loops in statements(model.data + model.body):
+        counters = {loop.counter for loop in loops}
+        if not isinstance(statement, Loop):
+            counters.discard(statement.target.name)  # a target is never a counter
+        for node in walk(statement.over if isinstance(statement, Loop) else statement):
+            if isinstance(node, Variable) and node.name not in counters:
+                yield node
+
+
+def variable_names(model: Model) -> set[str]:
+    return {variable.name for variable in variables(model)}
+
+
+def defined_names(model: Model) -> set[str]:
+    return {relation.target.name for relation, _ in relations(model.data + model.body)}
