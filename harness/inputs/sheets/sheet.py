@@ -1,0 +1,226 @@
+"""A table that knows where each cell came from, and gathers every problem before it raises."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from harness.errors import InputError
+from harness.inputs.sheets.cells import (
+    Cell,
+    DateOrder,
+    DecimalMark,
+    as_text,
+    date_readings,
+    fold,
+    is_missing,
+    is_value,
+    number_readings,
+)
+from harness.inputs.sheets.grid import HEAD, MAX_CELLS, Row, file_rows, frame_rows
+
+MAX_PROBLEMS_SHOWN = 100
+YEARS = range(1800, 2200)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Typed columns are Series indexed by row number, as a spreadsheet counts them. Bad cells come back missing."""
+
+    source: str
+    header: tuple[str, ...]
+    cells: dict[int, Row]  # by row number, each as wide as the header
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    problems: list[tuple[int, str]] = field(default_factory=list)  # shared with the sheets that `keep` makes
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.header if name]
+
+    @property
+    def rows(self) -> pd.Index:
+        return pd.Index(list(self.cells), dtype=int, name="row")
+
+    def find(self, *names: str) -> str | None:
+        """The header of the first of these columns that exists, whatever its case, spacing and punctuation."""
+        for name in names:
+            matches = [c for c in self.columns if c == name] or [c for c in self.columns if fold(c) == fold(name)]
+            if len(matches) > 1:
+                raise InputError(f"{self.source}: {len(matches)} columns are called {name!r}; rename all but one")
+            if matches:
+                return matches[0]
+        return None
+
+    def require(self, *names: str) -> list[str]:
+        """The headers of all these columns, or an error that names every one that is absent."""
+        absent = [name for name in dict.fromkeys(names) if self.find(name) is None]
+        if absent:
+            lines = [f"{self.source}: no column {name!r}{self._near(name)}" for name in absent]
+            raise InputError("\n".join([*lines, f"Its columns are: {', '.join(self.columns)}"]))
+        return [self.find(name) or name for name in names]
+
+    def keep(self, rows: Iterable[int]) -> "Sheet":
+        return replace(self, cells={row: self.cells[row] for row in rows})
+
+    def raw(self, column: str) -> dict[int, Cell]:
+        position = self.header.index(self.require(column)[0])
+        return {row: cells[position] for row, cells in self.cells.items()}
+
+    def text(self, column: str, *, required: bool = True) -> pd.Series:
+        """An empty cell is ""."""
+        values = {row: "" if cell == "#N/A" else as_text(cell) for row, cell in self.raw(column).items()}
+        for row, value in values.items():
+            if required and not value:
+                self.complain(row, column, "is empty")
+        return pd.Series(list(values.values()), self.rows, dtype=str)
+
+    def numbers(
+        self, column: str, *, required: bool = True, whole: bool = False, low: float = -np.inf, high: float = np.inf
+    ) -> pd.Series:
+        """An empty cell is NaN, and `43%` is 43. In a `whole` column, `1,200` and `1.200` are both 1200."""
+        cells = self._filled(column, required)
+        mark = self.decimal or _decimal_mark(cells.values())
+        if mark is None and not whole and any(len(set(number_readings(c).values())) > 1 for c in cells.values()):
+            mark = _decimal_mark(cell for row in self.cells.values() for cell in row)
+        values = {}
+        for row, cell in cells.items():
+            try:
+                values[row] = _number(cell, mark, whole, low, high)
+            except ValueError as error:
+                self.complain(row, column, f"{_quoted(cell)} {error}")
+        return pd.Series(values, dtype=float).reindex(self.rows)
+
+    def dates(self, column: str, *, required: bool = True) -> pd.Series:
+        """An empty cell is NaT. Whether day or month comes first is settled by all the sheet's dates together."""
+        readings = {row: (cell, date_readings(cell)) for row, cell in self._filled(column, required).items()}
+        unsure = [row for row, (_, days) in readings.items() if days and not _one_date(days)]
+        order = self.date_order or (self._evident_order() if unsure else "dmy")
+        if order is None:
+            unsure = [row for row in unsure if readings[row][1].get("dmy") != readings[row][1].get("mdy")]
+            for row in unsure[:1]:
+                advice = 'could have the day or the month first; set date_order = "dmy" or "mdy"'
+                self.complain(row, column, f"{_quoted(readings[row][0])} {advice}")
+            readings = {row: readings[row] for row in readings.keys() - set(unsure)}
+        values = {}
+        for row, (cell, days) in readings.items():
+            day = days.get(order or "dmy")
+            if day and day.year in YEARS:
+                values[row] = day
+            elif days and not day:
+                self.complain(row, column, f"{_quoted(cell)} is not a date in the order {order or 'dmy'} (date_order)")
+            else:
+                self.complain(row, column, f"{_quoted(cell)} is not a date; write it like 2024-01-31")
+        return pd.Series(values, dtype="datetime64[s]").reindex(self.rows)
+
+    def where(self, row: int, column: str | None = None) -> str:
+        return f"{self.source}: row {row}" + (f", column {self.find(column) or column}" if column else "")
+
+    def complain(self, row: int, column: str | None, problem: str) -> None:
+        self.problems.append((row, f"{self.where(row, column)}: {problem}"))
+
+    def raise_problems(self, advice: str = "") -> None:
+        lines = [line for _, line in sorted(dict.fromkeys(self.problems), key=lambda problem: problem[0])]
+        if len(lines) > MAX_PROBLEMS_SHOWN:
+            lines[MAX_PROBLEMS_SHOWN:] = [f"... and {len(lines) - MAX_PROBLEMS_SHOWN:,} more"]
+        if lines:
+            raise InputError("\n".join([*lines, advice]).rstrip())
+
+    def _filled(self, column: str, required: bool) -> dict[int, Cell]:
+        cells = self.raw(column)
+        for row, cell in cells.items():
+            if required and is_missing(cell):
+                self.complain(row, column, "has no value")
+        return {row: cell for row, cell in cells.items() if not is_missing(cell)}
+
+    def _evident_order(self) -> str | None:
+        """The order that most dates insist on, so that the odd one out is the one reported."""
+        texts = {cell for row in self.cells.values() for cell in row if isinstance(cell, str)}
+        allowed = (date_readings(text).keys() - {"ymd"} for text in texts)
+        votes = Counter(orders.pop() for orders in allowed if len(orders) == 1)
+        return max(votes, key=votes.__getitem__) if votes else None
+
+    def _near(self, name: str) -> str:
+        by_key = {fold(column): column for column in self.columns}
+        return "".join(f"; is it {by_key[key]!r}?" for key in difflib.get_close_matches(fold(name), by_key, n=1))
+
+
+def read_sheet(
+    source: Path | pd.DataFrame,
+    *,
+    worksheet: str | None = None,
+    decimal: DecimalMark | None = None,
+    date_order: DateOrder | None = None,
+) -> Sheet:
+    """Rows above the header and empty rows are passed over. A DataFrame's rows count from 0, as in `iloc`."""
+    if isinstance(source, pd.DataFrame):
+        name, rows = "DataFrame", dict(enumerate(frame_rows(source), -1))
+    else:
+        name, rows = str(source), dict(enumerate(file_rows(source, worksheet), 1))
+    rows = {number: row for number, row in rows.items() if any(cell != "" for cell in row)}
+    if not rows:
+        raise InputError(f"{name}: is empty")
+    top = min(rows) if isinstance(source, pd.DataFrame) else _header_row(rows)
+    header = tuple(as_text(cell) for cell in rows[top])
+    width = max(position for position, title in enumerate(header, 1) if title)
+    body = {number: row for number, row in rows.items() if number > top}
+    if not body:
+        raise InputError(f"{name}: has no rows below its header (row {top})")
+    if len(body) * width > MAX_CELLS:
+        raise InputError(f"{name}: past the limit of {MAX_CELLS:,} cells")
+    cells = {number: row[:width] + [""] * (width - len(row)) for number, row in body.items()}
+    sheet = Sheet(name, header[:width], cells, decimal, date_order)
+    for number, row in body.items():
+        if len(row) > len(header) and any(is_value(cell) for cell in row[width:]):
+            sheet.complain(number, None, f"has {len(row)} cells under {width} headings; is a comma not in quotes?")
+    return sheet
+
+
+def _header_row(rows: dict[int, Row]) -> int:
+    """The row with the most distinct names, down to the first full row of figures."""
+    head = {number: [cell for cell in rows[number] if cell != ""] for number in list(rows)[:HEAD]}
+    widest = max(map(len, head.values()))
+    scores = {}
+    for number, cells in head.items():
+        scores[number] = len({cell for cell in cells if not is_value(cell) and not is_missing(cell)}), len(cells)
+        if len(cells) > max(widest / 2, 2) and any(map(is_value, cells)):
+            break
+    return max(scores, key=scores.__getitem__)
+
+
+def _decimal_mark(cells: Iterable[Cell]) -> str | None:
+    """The mark that these cells insist on, if they agree."""
+    marks = {next(iter(readings)) for cell in cells if len(readings := number_readings(cell)) == 1}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _number(cell: Cell, mark: str | None, whole: bool, low: float, high: float) -> float:
+    readings = number_readings(cell)
+    values = set(readings.values())
+    if not values:
+        raise ValueError("is not a number")
+    if len(values) == 1 or (whole and (mark is None or not readings[mark].is_integer())):
+        value = max(values)
+    elif mark or "." in as_text(cell):
+        value = readings[mark or "."]
+    else:
+        raise ValueError(f'could be {min(values):g} or {max(values):g}; set decimal = "," or "."')
+    if whole and not value.is_integer():
+        raise ValueError("is not a whole number")
+    if not low <= value <= high:
+        raise ValueError(f"is below {low:g}" if value < low else f"is above {high:g}")
+    return value
+
+
+def _one_date(readings: dict[str, date]) -> bool:
+    return len(readings) == 3 and len(set(readings.values())) == 1
+
+
+def _quoted(cell: Cell) -> str:
+    text = as_text(cell)
+    return repr(text if len(text) <= 40 else text[:40] + "...")
