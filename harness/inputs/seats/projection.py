@@ -1,0 +1,105 @@
+"""From draws of each voter group's national shares to the winner of every seat."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.arrays import Array
+
+type Codes = NDArray[np.integer]
+
+CELLS_AT_ONCE = 4_000_000  # draws by seats by parties
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What is known of the seats before any poll."""
+
+    previous: Array  # (seat, party): shares last time, 0 where a party had no candidate
+    national: Array  # (party,): national shares last time
+    mix: Array  # (seat, group): each group's part of the voters
+    eligible: NDArray[np.bool_]  # (seat, party): who may win
+    nation: Codes  # (seat,)
+    concentration: float | None = None  # of the Dirichlet noise in each seat, if any
+
+    @property
+    def strength(self) -> Array:
+        return self.previous / self.national
+
+
+@dataclass(frozen=True)
+class Outcome:
+    chance: Array  # (seat, party): of winning
+    by_nation: Codes  # (nation, draw, party): seats won
+
+    @property
+    def totals(self) -> Codes:
+        return self.by_nation.sum(axis=0)
+
+    @property
+    def likeliest(self) -> Codes:
+        return self.chance.argmax(axis=1)
+
+
+def seat_shares(contest: Contest, shares: Array) -> Array:
+    """Expected shares by (draw, seat, party), from shares by (draw, group, party)."""
+    scaled = contest.mix @ shares * contest.strength
+    return scaled / scaled.sum(axis=-1, keepdims=True)
+
+
+def mean_seat_shares(contest: Contest, shares: Array) -> Array:
+    return np.sum([seat_shares(contest, part).sum(axis=0) for part in _parts(contest, shares)], axis=0) / len(shares)
+
+
+def project(contest: Contest, shares: Array, rng: np.random.Generator) -> Outcome:
+    """Hold one election for each draw of the shares."""
+    parties = range(contest.previous.shape[1])
+    nations = [contest.nation == nation for nation in range(contest.nation.max() + 1)]
+    wins, by_nation = np.zeros(contest.previous.shape), []
+    for part in _parts(contest, shares):
+        if contest.concentration is None:
+            winners = _winners(contest, part)
+        else:
+            winners = _noisy_winners(contest, part, contest.concentration, rng)
+        totals = np.empty((len(nations), len(part), len(parties)), np.int32)
+        for party in parties:
+            won = winners == party
+            wins[:, party] += won.sum(axis=1, dtype=np.int32)
+            totals[..., party] = [won[seats].sum(axis=0, dtype=np.int16) for seats in nations]
+        by_nation.append(totals)
+    return Outcome(wins / len(shares), np.concatenate(by_nation, axis=1))
+
+
+def uniform_swing(contest: Contest, polled: Array) -> Codes:
+    """Each seat's winner if every party's national change is added to its share there."""
+    return np.where(contest.eligible, contest.previous + polled - contest.national, -np.inf).argmax(axis=1)
+
+
+def _parts(contest: Contest, shares: Array) -> Iterator[Array]:
+    step = max(1, CELLS_AT_ONCE // contest.previous.size)
+    return (shares[start : start + step] for start in range(0, len(shares), step))
+
+
+def _winners(contest: Contest, shares: Array) -> Codes:
+    """Winners by (seat, draw). Most seats are safe, so only parties whose best can beat a rival's worst are scored."""
+    strength = contest.strength * contest.eligible
+    worst, best = (contest.mix @ bound * strength for bound in (shares.min(axis=0), shares.max(axis=0)))
+    contends = contest.eligible & (best >= worst.max(axis=1, keepdims=True))
+    winners = np.repeat(contends.argmax(axis=1).astype(np.int8)[:, None], len(shares), axis=1)
+
+    close = np.flatnonzero(contends.sum(axis=1) > 1)
+    lead = np.zeros((len(close), len(shares)))
+    for party, contending in enumerate(contends[close].T):
+        seats = close[contending]
+        score = (contest.mix[seats] * strength[seats, party, None]) @ shares[:, :, party].T
+        winners[seats] = np.where(score > lead[contending], np.int8(party), winners[seats])
+        lead[contending] = np.maximum(lead[contending], score)
+    return winners
+
+
+def _noisy_winners(contest: Contest, shares: Array, concentration: float, rng: np.random.Generator) -> Codes:
+    """A Dirichlet draw is gamma draws over their sum, and the sum does not affect who leads."""
+    votes = rng.standard_gamma(concentration * seat_shares(contest, shares))
+    return np.where(contest.eligible, votes, -1).argmax(axis=-1).T.astype(np.int8, order="C")

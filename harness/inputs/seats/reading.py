@@ -1,0 +1,91 @@
+"""What the poll, seat and history tables have in common: finding their columns and matching their labels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from harness.arrays import Array
+from harness.errors import InputError
+from harness.inputs.seats.projection import Codes
+from harness.inputs.seats.recipe import Recipe
+from harness.inputs.sheets import Sheet, fold, read_sheet
+from harness.study import Study
+
+MAX_ROWS = 10_000
+MAX_PARTIES = 50
+MAX_GROUPS = 20
+MAX_COUNT = 1e10
+
+
+def open_sheet(source: object, recipe: Recipe, study: Study) -> Sheet:
+    if not isinstance(source, str | Path | pd.DataFrame):
+        raise InputError(f"{study.source}: recipe: polls: must be a path or a DataFrame (got {source!r})")
+    sheet = read_sheet(
+        source if isinstance(source, pd.DataFrame) else study.locate(source),
+        worksheet=recipe.worksheet,
+        decimal=recipe.decimal,
+        date_order=recipe.date_order,
+    )
+    if len(sheet.rows) > MAX_ROWS:
+        raise InputError(f"{sheet.source}: past the limit of {MAX_ROWS:,} rows")
+    return sheet
+
+
+def optional_column(sheet: Sheet, recipe: Recipe, role: str) -> str | None:
+    header = getattr(recipe.columns, role)
+    return sheet.require(header)[0] if role in recipe.columns.model_fields_set else sheet.find(header)
+
+
+def spare_columns(sheet: Sheet, recipe: Recipe, used: Iterable[str] = ()) -> list[str]:
+    """The columns that have no role, are not ignored and are not among `used`."""
+    taken = {fold(name) for name in (*dict(recipe.columns).values(), *recipe.ignore, *used)}
+    return [column for column in sheet.columns if fold(column) not in taken]
+
+
+def counts(sheet: Sheet, columns: Sequence[str], *, required: bool = True, whole: bool = True) -> Array:
+    """By (row, column); NaN where a cell is empty."""
+    read = [sheet.numbers(c, required=required, whole=whole, low=0, high=MAX_COUNT) for c in sheet.require(*columns)]
+    return np.column_stack(read)
+
+
+def are_percentages(table: Array) -> bool:
+    """Real counts do not keep summing to about 100."""
+    return bool(np.isclose(np.nansum(table, axis=1), 100, atol=3).mean() > 0.75)
+
+
+def labels(sheet: Sheet, column: str) -> pd.Series:
+    """Text in which labels that differ only in case or punctuation all take their commonest spelling."""
+    text = sheet.text(column)
+    return text.groupby(text.map(fold)).transform(lambda spellings: spellings.mode().iloc[0])
+
+
+def party_codes(sheet: Sheet, column: str, parties: Sequence[str]) -> Codes:
+    text = sheet.text(column)
+    codes = pd.Index([fold(party) for party in parties]).get_indexer(pd.Index(text.map(fold)))
+    for row in sheet.rows[(codes < 0) & (text != "")]:
+        sheet.complain(row, column, f"{text[row]!r} is none of the parties in both tables ({', '.join(parties)})")
+    return codes
+
+
+def refuse_repeats(sheet: Sheet, keys: pd.DataFrame, what: str) -> None:
+    first: dict[tuple, int] = {}
+    for row, key in zip(sheet.rows, keys.itertuples(index=False, name=None), strict=True):
+        if first.setdefault(key, row) != row:
+            sheet.complain(row, None, f"has the same {what} as row {first[key]}")
+
+
+def position(label: str, known: Sequence[str], setting: str) -> int:
+    """Where the label that a setting gives stands among the data's."""
+    keys = [fold(name) for name in known]
+    if fold(label) not in keys:
+        listed = ", ".join(known[:MAX_PARTIES]) + (", ..." if len(known) > MAX_PARTIES else "")
+        raise InputError(f"{setting}: {label!r} is not in the data, which has: {listed}")
+    return keys.index(fold(label))
+
+
+def holds_figures(sheet: Sheet, column: str) -> bool:
+    """Whether any cell is a number. Reads a copy, so that text leaves no complaint behind."""
+    return bool(replace(sheet, problems=[], decimal=".").numbers(column, required=False).notna().any())
