@@ -26,7 +26,7 @@ from harness.files import read_text
 
 MAX_MODEL_BYTES = 1_000_000
 MAX_DEPTH = 100  # of loops, calls and operators together, so that a recursive walk cannot overflow the stack
-_TERMS_PER_GROUP = 24
+TERMS_PER_GROUP = 24
 
 
 def read_model(path: Path) -> str:
@@ -81,13 +81,13 @@ def _at(start: Token | Node) -> dict[str, Any]:
 
 def _added(first: Expression, rest: Sequence[tuple[Token, Expression]]) -> Expression:
     """A long sum is added up in groups, which keeps its tree shallow and changes only its rounding."""
-    if len(rest) >= _TERMS_PER_GROUP:
+    if len(rest) >= TERMS_PER_GROUP:
         groups = []
-        for start in range(_TERMS_PER_GROUP - 1, len(rest), _TERMS_PER_GROUP):
-            (sign, head), *tail = rest[start : start + _TERMS_PER_GROUP]
+        for start in range(TERMS_PER_GROUP - 1, len(rest), TERMS_PER_GROUP):
+            (sign, head), *tail = rest[start : start + TERMS_PER_GROUP]
             head = Call("neg", (head,), **_at(sign)) if sign == "-" else head
             groups.append((sign.update(value="+"), _added(head, tail)))
-        return _added(_added(first, rest[: _TERMS_PER_GROUP - 1]), groups)
+        return _added(_added(first, rest[: TERMS_PER_GROUP - 1]), groups)
     for sign, term in rest:
         first = Call(str(sign), (first, term), **_at(sign))
     return first

@@ -120,21 +120,24 @@ def relations(block: tuple[Statement, ...]) -> Iterator[tuple[Relation, tuple[Lo
     return ((statement, loops) for statement, loops in statements(block) if not isinstance(statement, Loop))
 
 
-def variables(model: Model) -> Iterator[Variable]:
-    """Every mention of a variable, leaving out loop counters."""
-    yield from (node for node in walk(*model.declared) if isinstance(node, Variable))
+def reads(statement: Statement) -> Iterator[Variable]:
+    """The variables and counters that a relation, or a loop's range, refers to."""
+    parts = (statement.over,) if isinstance(statement, Loop) else children(statement.target) + children(statement)[1:]
+    return (node for node in walk(*parts) if isinstance(node, Variable))
+
+
+def used_variables(model: Model) -> Iterator[Variable]:
+    """Every reference to a variable's value or size, leaving out loop counters."""
+    dimensions = [size for variable in model.declared for size in children(variable)]
+    yield from (node for node in walk(*dimensions) if isinstance(node, Variable))
     for statement, loops in statements(model.data + model.body):
         counters = {loop.counter for loop in loops}
-        if not isinstance(statement, Loop):
-            counters.discard(statement.target.name)  # a target is never a counter
-        for node in walk(statement.over if isinstance(statement, Loop) else statement):
-            if isinstance(node, Variable) and node.name not in counters:
-                yield node
-
-
-def variable_names(model: Model) -> set[str]:
-    return {variable.name for variable in variables(model)}
+        yield from (variable for variable in reads(statement) if variable.name not in counters)
 
 
 def defined_names(model: Model) -> set[str]:
     return {relation.target.name for relation, _ in relations(model.data + model.body)}
+
+
+def variable_names(model: Model) -> set[str]:
+    return defined_names(model) | {variable.name for variable in (*model.declared, *used_variables(model))}
