@@ -20,6 +20,7 @@ type Estimates = dict[str, pd.DataFrame]  # share, q2.5 and q97.5 by party, for 
 MARGINAL = 0.10
 MAJORITY_BANDS = (0, 1, 5, 10, 20, 30, 40)
 LIKELY = 0.9
+TILES_ACROSS = 45
 INK = "#333333"
 
 
@@ -92,16 +93,17 @@ def marginals(election: Election) -> Chart:
 
 def tiles(election: Election, outcome: Outcome) -> Chart:
     seats, winner, chance = election.seats, outcome.likeliest, outcome.chance.max(axis=1)
-    regions = seats.region.codes
-    across = max(30, int(np.ceil(np.sqrt(3 * len(regions)))))
-    depth = np.ceil(np.bincount(regions) / across)
-    top = np.cumsum(depth + 0.6) - depth - 0.6
+    names = seats.region[np.lexsort((seats.region.codes, seats.nation.codes))].unique().tolist()
+    regions = pd.Index(names).get_indexer(pd.Index(seats.region))
+    longest = np.bincount(regions).max()
+    depth = int(np.ceil(longest / TILES_ACROSS))  # the same in every region, so that length shows seats
+    across, top = max(20, np.ceil(longest / depth)), (depth + 0.6) * np.arange(len(names))
 
     by_size = np.argsort(np.argsort(-np.bincount(winner), stable=True))
     order = np.lexsort((-chance, seats.holder, seats.holder != winner, by_size[winner], regions))
     place = np.empty_like(order)
     place[order] = np.arange(len(order)) - np.searchsorted(regions[order], regions[order])
-    centres = np.column_stack([place % across, top[regions] + place // across])
+    centres = np.column_stack([place // depth, top[regions] + place % depth])
     square = 0.44 * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
 
     def draw(figure: "Figure") -> None:
@@ -114,8 +116,8 @@ def tiles(election: Election, outcome: Outcome) -> Chart:
         axes.add_collection(PolyCollection(list(centres[:, None] + square), facecolors=colours[winner], alpha=fade))
         dots = list(centres[gained, None] + 0.45 * square)
         axes.add_collection(PolyCollection(dots, facecolors=colours[seats.holder[gained]], edgecolors="white", lw=0.6))
-        axes.set(xlim=(-0.6, across - 0.4), ylim=(top[-1] + depth[-1] - 0.4, -0.6), xticks=[], aspect="equal")
-        axes.set_yticks(top + (depth - 1) / 2, list(seats.region.categories))
+        axes.set(xlim=(-0.6, across - 0.4), ylim=(top[-1] + depth - 0.4, -0.6), xticks=[], aspect="equal")
+        axes.set_yticks(top + (depth - 1) / 2, names)
         axes.tick_params(length=0)
         axes.grid(False)
         axes.spines[:].set_visible(False)
@@ -128,7 +130,7 @@ def tiles(election: Election, outcome: Outcome) -> Chart:
         figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False)
 
     note = f"One tile a seat. An inner square shows the party that loses it. Pale: the chance is under {LIKELY:.0%}."
-    height = min(20, 1.4 + 7 * (top[-1] + depth[-1]) / across)
+    height = min(20, 1.4 + 7 * (top[-1] + depth) / across)
     return Chart("tiles", "Likeliest winners by region", draw, note, (9, height))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -54,11 +55,11 @@ def read_seats(sheet: Sheet, parties: Sequence[str], groups: Sequence[str], reci
     sheet.raise_problems()
     _check_votes(sheet, votes, holders, parties, recipe)
 
-    notes = []
+    file, notes = Path(sheet.source).name, []
     if blanks := np.isnan(written).sum():
-        notes.append(f"{sheet.source}: empty vote cells are read as no candidate ({blanks} of them).")
+        notes.append(f"{file}: empty vote cells are read as no candidate ({blanks} of them).")
     if unused := reading.spare_columns(sheet, recipe, [*parties, *groups]):
-        notes.append(f"{sheet.source}: columns not used: {', '.join(unused)}.")
+        notes.append(f"{file}: columns not used: {', '.join(unused)}.")
     areas = pd.Categorical(regions), pd.Categorical(nations)
     return Seats(pd.Index(names, name="seat"), *areas, votes, mix, holders, results, tuple(notes))
 
@@ -115,8 +116,8 @@ def _check_votes(sheet: Sheet, votes: Array, holders: Codes, parties: Sequence[s
     sheet.raise_problems()
     if not totals.all():
         raise InputError(
-            f"{sheet.source}: {parties[int(totals.argmin())]} has no votes in any seat, so there is nothing to scale by "
-            "its polls. Give it notional votes, or add it to another party in both tables"
+            f"{sheet.source}: {parties[int(totals.argmin())]} has no votes in any seat, so there is nothing to "
+            "scale by its polls. Give it notional votes, or add it to another party in both tables"
         )
     if reading.are_percentages(votes) and recipe.national_share == "pooled":
         raise InputError(f'{sheet.source}: holds percentages; give votes, or set national_share = "seat_mean"')

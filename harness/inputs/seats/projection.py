@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,10 @@ class Contest:
     nation: Codes  # (seat,)
     concentration: float | None = None  # of the Dirichlet noise in each seat, if any
 
-    @property
-    def strength(self) -> Array:
-        return self.previous / self.national
+    @cached_property
+    def gearing(self) -> Array:
+        """By (seat, group, party): the votes in a seat, before rescaling, for each unit of a group's share."""
+        return self.mix[:, :, None] * (self.previous / self.national)[:, None, :]
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,17 @@ class Outcome:
 
 def seat_shares(contest: Contest, shares: Array) -> Array:
     """Expected shares by (draw, seat, party), from shares by (draw, group, party)."""
-    scaled = contest.mix @ shares * contest.strength
+    scaled = np.einsum("sgp,dgp->dsp", contest.gearing, shares, optimize=True)
     return scaled / scaled.sum(axis=-1, keepdims=True)
 
 
 def mean_seat_shares(contest: Contest, shares: Array) -> Array:
-    return np.sum([seat_shares(contest, part).sum(axis=0) for part in _parts(contest, shares)], axis=0) / len(shares)
+    """The mean of `seat_shares` over draws, without forming them."""
+    rescaled = np.zeros_like(contest.gearing)
+    for part in _parts(contest, shares):
+        totals = np.tensordot(contest.gearing, part, axes=[(1, 2), (1, 2)])
+        rescaled += np.tensordot(1 / totals, part, axes=1)
+    return (contest.gearing * rescaled).sum(axis=1) / len(shares)
 
 
 def project(contest: Contest, shares: Array, rng: np.random.Generator) -> Outcome:
@@ -84,8 +91,8 @@ def _parts(contest: Contest, shares: Array) -> Iterator[Array]:
 
 def _winners(contest: Contest, shares: Array) -> Codes:
     """Winners by (seat, draw). Most seats are safe, so only parties whose best can beat a rival's worst are scored."""
-    strength = contest.strength * contest.eligible
-    worst, best = (contest.mix @ bound * strength for bound in (shares.min(axis=0), shares.max(axis=0)))
+    gearing = contest.gearing * contest.eligible[:, None, :]
+    worst, best = ((gearing * bound).sum(axis=1) for bound in (shares.min(axis=0), shares.max(axis=0)))
     contends = contest.eligible & (best >= worst.max(axis=1, keepdims=True))
     winners = np.repeat(contends.argmax(axis=1).astype(np.int8)[:, None], len(shares), axis=1)
 
@@ -93,7 +100,7 @@ def _winners(contest: Contest, shares: Array) -> Codes:
     lead = np.zeros((len(close), len(shares)))
     for party, contending in enumerate(contends[close].T):
         seats = close[contending]
-        score = (contest.mix[seats] * strength[seats, party, None]) @ shares[:, :, party].T
+        score = gearing[seats, :, party] @ shares[:, :, party].T
         winners[seats] = np.where(score > lead[contending], np.int8(party), winners[seats])
         lead[contending] = np.maximum(lead[contending], score)
     return winners
