@@ -29,6 +29,14 @@ def unpack(file: IO[bytes]) -> tuple[Header, Arrays]:
         return header, {name: archive[f"arr_{i}"] for i, name in enumerate(names, 1)}
 
 
+def grouped(**groups: Mapping[str, Array]) -> Arrays:
+    return {f"{prefix}:{name}": values for prefix, arrays in groups.items() for name, values in arrays.items()}
+
+
+def group(arrays: Arrays, prefix: str) -> Arrays:
+    return {name.removeprefix(f"{prefix}:"): values for name, values in arrays.items() if name.startswith(f"{prefix}:")}
+
+
 def write(path: Path, header: Header, arrays: Mapping[str, Array]) -> None:
     with replacing(path) as scratch:
         pack(scratch, header, arrays)

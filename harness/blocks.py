@@ -30,9 +30,10 @@ class Table:
     title: str
     frame: "pd.DataFrame"
     note: str = ""
-    decimals: int = 1
+    decimals: int | None = 1  # None gives four significant digits
     headline: bool = False  # part of the answer: also shown in the terminal, comparisons and sweeps
     csv_columns: tuple[str, ...] | None = None  # the columns of `<name>.csv`, if not all
+    focus: tuple[str, ...] = ()  # the columns that comparisons and sweeps show, if not just the first
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,15 @@ class Replay(Settings):
     burn_in: int = Field(10_000, ge=0)
     iterations: int = Field(100_000, ge=1)
     thin: int = Field(50, ge=1)
+    note: str = Field("", repr=False)  # what its chart shows; the repr is part of the cache key
+
+    @property
+    def burnt_draws(self) -> int:
+        return -(-self.burn_in // self.thin)
+
+    @property
+    def kept_draws(self) -> int:
+        return -(-self.iterations // self.thin)
 
 
 class Gap(Settings):
@@ -117,8 +126,8 @@ class Study(Settings):
     @property
     def model_file(self) -> Path:
         """A bare name such as `tracker` is one of the shipped models."""
-        shipped = SHIPPED / "jags" / f"{self.model}.bug"
-        return shipped if shipped.is_file() and not self.locate(self.model).is_file() else self.locate(self.model)
+        shipped, own = _shipped(self.model), self.locate(self.model)
+        return shipped if shipped.is_file() and not own.is_file() else own
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Study":
         """A copy with settings changed. A key is `table.key`, or a bare key that one of the tables would hold."""
@@ -138,6 +147,10 @@ class Study(Settings):
         if key in named_constants(parse_file(self.model_file)):
             return ["constants", key]
         return ["recipe", *path]
+
+
+def _shipped(model: Path | str) -> Path:
+    return SHIPPED / "jags" / f"{model}.bug" if Path(model).name == str(model) else Path()
 
 
 def _assigned(table: Any, path: list[str], value: Any) -> dict[str, Any]:
@@ -177,17 +190,27 @@ def parse_value(text: str) -> Any:
         return text
 
 
-def load(study: str | Path, *, model: str | Path | None = None, polls: Any = None, **settings: Any) -> Study:
-    """Load a built-in study by name, a study file, or a bare `.bug` file.
+def parse_values(text: str) -> list[Any]:
+    """Values typed with commas between them."""
+    values = parse_value(f"[{text}]")
+    return values if isinstance(values, list) else list(map(parse_value, as_list(text)))
 
-    `model` and `polls` (a path or a DataFrame) swap the study's files. Other keywords change its settings.
+
+def load(study: Study | str | Path, /, **settings: Any) -> Study:
+    """Load a built-in study by name, a study file, or a bare model file. Keywords change its settings.
+
+    `model`, `polls`, `data` and `inits` swap its files, and these paths start in the working folder.
+    `polls` may be a DataFrame, and `data` a mapping of names to arrays.
     """
-    loaded = _read(study)
-    if model is not None:
-        loaded = loaded.with_settings({"model": Path(model).absolute()})
-    if polls is not None:
-        settings["recipe.polls"] = Path(polls).absolute() if isinstance(polls, str | Path) else polls
-    return loaded.with_settings(settings)
+    loaded = study if isinstance(study, Study) else _read(study)
+    if isinstance(model := settings.pop("model", None), str | Path):  # first, since it may bring new constants
+        loaded = loaded.with_settings({"model": model if _shipped(model).is_file() else Path(model).absolute()})
+    for key in ("polls", "data"):
+        if isinstance(settings.get(key), str | Path):
+            settings[key] = Path(settings[key]).absolute()
+    if "inits" in settings:
+        settings["inits"] = [Path(path).absolute() for path in as_list(settings["inits"])]
+    return loaded.with_settings(settings) if settings else loaded
 
 
 def _read(study: str | Path) -> Study:

@@ -46,7 +46,9 @@ def until_converged(chains: Chains, job: Job, deadline: float, progress: Progres
     most = max(250, min(8 * job.sampling.ess, affordable) // job.sampling.chains)
     draws, thin = chains.advance(max(100, math.ceil(job.sampling.ess / job.sampling.chains)), 1), 1
     if _length(draws) < MIN_DRAWS:
-        raise EngineError(f"the time limit of {job.sampling.time_limit:g} s came before warm-up ended; raise time_limit")
+        raise EngineError(
+            f"the time limit of {job.sampling.time_limit:g} s came before warm-up ended; raise time_limit"
+        )
     watched = {name: _spread_out(defined(values)) for name, values in draws.items()}
     # The worst of all nodes is a little worse than the worst of those watched.
     margin = 1.15 if any(len(watched[name]) < len(defined(draws[name])) for name in draws) else 1
@@ -61,14 +63,20 @@ def until_converged(chains: Chains, job: Job, deadline: float, progress: Progres
             if out_of_time:
                 return Sample(draws, summary, _worst(summary, job), thin)
             worst = summary.loc[shortfalls(summary, job).nlargest(_WATCHED).index]
-            watched = {name: np.union1d(at, worst["position"][worst["variable"] == name]) for name, at in watched.items()}
+            watched = {
+                name: np.union1d(at, worst["position"][worst["variable"] == name]) for name, at in watched.items()
+            }
         progress(f"least ESS {summary['ess'].min():,.0f} of {job.sampling.ess:,}")
         wanted = math.ceil(_length(draws) * np.clip(1.05 * short, 1.15, 3))
         if summary["rhat"].max() > _STILL_DRIFTING and short > 3:  # the early draws may be burn-in
             wanted -= _length(draws) // 2
             draws = {name: values[:, values.shape[1] // 2 :] for name, values in draws.items()}
         while wanted > most:
-            draws, thin, wanted = {name: values[:, ::-2][:, ::-1] for name, values in draws.items()}, 2 * thin, wanted // 2
+            draws, thin, wanted = (
+                {name: values[:, ::-2][:, ::-1] for name, values in draws.items()},
+                2 * thin,
+                wanted // 2,
+            )
         more = chains.advance(max(wanted - _length(draws), MIN_DRAWS), thin)
         draws = {name: np.concatenate([draws.pop(name), more.pop(name)], 1) for name in list(draws)}
 

@@ -29,10 +29,14 @@ def summarise(draws: Draws, only: Mapping[str, Positions] | None = None) -> pd.D
     frames = []
     for name, values in draws.items():
         positions = defined(values) if only is None else only[name]
-        names = [node_name(name, index) for index in indices(positions, values.shape[2:])]
         rows = by_node(lambda series, _: _summarise(series), values, positions).reshape(-1, len(COLUMNS))
-        frames.append(pd.DataFrame(rows, pd.Index(names, str), COLUMNS).assign(variable=name, position=positions))
-    return pd.concat(frames).rename_axis("quantity")
+        frames.append(labelled(name, values.shape[2:], positions, rows))
+    return pd.concat(frames)
+
+
+def labelled(name: str, shape: tuple[int, ...], positions: Positions, rows: Array) -> pd.DataFrame:
+    nodes = pd.Index([node_name(name, index) for index in indices(positions, shape)], str, name="quantity")
+    return pd.DataFrame(rows, nodes, COLUMNS).assign(variable=name, position=positions)
 
 
 def indices(positions: Positions, shape: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

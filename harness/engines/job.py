@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
-from harness.arrays import Data, Draws, Shape
+import numpy as np
+
+from harness.arrays import Array, Data, Draws, Shape
 from harness.bugs.layout import Layout
 from harness.bugs.syntax import Model
 from harness.study import Sampling
@@ -28,6 +30,7 @@ class Job:
     seed: int
     sampling: Sampling
     inits: tuple[Data, ...] = ()
+    run_data_block: bool = True  # False once a random data block's values are among the data
 
     @property
     def kept_nodes(self) -> int:
@@ -42,3 +45,14 @@ class Chains(Protocol):
 
     def problem(self) -> str | None:
         """Why the draws so far cannot be trusted, whatever R-hat and ESS say."""
+
+    def facts(self) -> dict[str, Any]:
+        """What the run's record should say of the sampler."""
+
+
+def padded(values: Array, shape: Shape) -> Array:
+    """`values` at the start of an array of `shape`, with the rest missing."""
+    values = values.reshape(values.shape + (1,) * (len(shape) - values.ndim))
+    whole = np.full(shape, np.nan)
+    whole[tuple(map(slice, values.shape))] = values
+    return whole

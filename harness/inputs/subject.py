@@ -23,6 +23,7 @@ class Subject:
     extras: tuple[str, ...] = ()  # variables that tables and charts need, beyond the study's monitors
     percentages: tuple[str, ...] = ()  # variables that hold proportions and are shown in per cent
     notes: tuple[str, ...] = ()  # what the recipe left out or filled in
+    loo_note: str = ""  # what predictive fit cannot show, for comparisons
 
     def tables(self, draws: Pooled) -> list[Table]:
         """Numeric estimates. Also called on batches of draws, for Monte Carlo errors, so quick and same-shaped."""

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from multiprocessing import Pipe
 from typing import Any, Self
 
-from harness.archive import Arrays, pack, unpack
+from harness.archive import Arrays, grouped, pack, unpack
 from harness.arrays import Data
 from harness.errors import EngineError, InputError
 
@@ -41,7 +41,7 @@ class Process:
     def compile(
         self, data: Data, inits: Data, seed: int, *, run_data_block: bool = True, timeout: float | None = None
     ) -> None:
-        arrays = {f"data:{name}": data[name] for name in data} | {f"init:{name}": inits[name] for name in inits}
+        arrays = grouped(data=data, inits=inits)
         self.ask(
             "compile", arrays, timeout, text=self.text, modules=self.modules, seed=seed, run_data_block=run_data_block
         )

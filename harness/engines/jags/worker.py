@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.archive import Arrays, Header, pack, unpack
+from harness.archive import Arrays, Header, group, pack, unpack
 from harness.orphans import exit_with
 
 _SPARSE_THINNING = 20  # beyond this, it pays to skip the forward sampling that any monitor sets off in every sweep
@@ -27,10 +27,9 @@ def _import_pyjags() -> ModuleType:
     return pyjags
 
 
-def _group(arrays: Arrays, prefix: str) -> dict[str, Any]:
+def _masked(arrays: Arrays) -> dict[str, Any]:
     """To pyjags a missing value is masked; NaN would be taken as a number."""
-    found = {name.removeprefix(prefix): values for name, values in arrays.items() if name.startswith(prefix)}
-    return {name: np.ma.masked_where(np.isnan(values), values) for name, values in found.items()}
+    return {name: np.ma.masked_where(np.isnan(values), values) for name, values in arrays.items()}
 
 
 def _unmasked(values: Any) -> Any:
@@ -48,10 +47,11 @@ class Session:
     def compile(self, arrays: Arrays, text: str, modules: list[str], seed: int, run_data_block: bool) -> Arrays:
         for module in ["basemod", "bugs", *modules]:  # `dic` must come after the first two
             self.pyjags.load_module(module)
-        inits = {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": seed} | _group(arrays, "init:")
+        inits = {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": seed} | _masked(group(arrays, "inits"))
+        data = _masked(group(arrays, "data"))
         self.model = None  # two large graphs need not be in memory at once
         self.model = self.pyjags.Model(
-            text, _group(arrays, "data:"), inits, chains=1, adapt=0, generate_data=run_data_block, progress_bar=False
+            text, data, inits, chains=1, adapt=0, generate_data=run_data_block, progress_bar=False
         )
         return {}
 

@@ -1,0 +1,19 @@
+"""The `harness` command."""
+
+import signal
+import sys
+
+from harness.errors import EngineError, HarnessError
+
+
+def main() -> None:
+    from harness.cli.commands import app
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    try:
+        app()
+    except (HarnessError, OSError, MemoryError) as error:
+        from harness.printable import printable
+
+        print(f"error: {printable(str(error) or 'out of memory')}", file=sys.stderr)
+        sys.exit(3 if isinstance(error, EngineError) else 2)

@@ -1,0 +1,1 @@
+"""A fit: a study, sampled once, cached, and saved."""

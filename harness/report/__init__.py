@@ -1,0 +1,1 @@
+"""Results as pages of blocks, and pages as terminal text, HTML, Markdown and files."""

@@ -1,0 +1,138 @@
+"""The page for one fit."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from harness.arrays import pool
+from harness.blocks import Block, Chart, Heading, Table, Text
+from harness.fits.fit import Fit
+from harness.fits.saved import record
+from harness.report.page import Page
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TRACED = 8
+
+
+def run_page(fit: Fit) -> Page:
+    frames = {"summary": fit.summary}
+    for name, found in ({} if fit.run.problem else fit.estimates).items():
+        if name != "posterior":
+            frames[name] = found.table.frame[list(found.table.csv_columns or found.table.frame.columns)]
+    return Page(
+        command="run",
+        title=fit.study.title or fit.study.name,
+        answer=[Text(provenance_line(fit)), *headlines(fit)],
+        details=lambda: [*findings(fit), *diagnostics(fit), *provenance(fit)],
+        record=record(fit),
+        status=3 if fit.run.problem else 0,
+        frames=frames,
+        posterior=fit,
+    )
+
+
+def provenance_line(fit: Fit, name: str | None = None) -> str:
+    run = fit.run
+    start = f"{name or fit.study.name} ({fit.label}): "
+    if run.problem:
+        return f"{start}{run.problem}. No estimates are shown. Allow more time with --set time_limit=SECONDS."
+    mixing = f"; least ESS {run.min_ess:,.0f}, largest R-hat {run.max_rhat:.3f}" if run.min_ess and run.max_rhat else ""
+    remarks = [
+        " A replay has a fixed length and need not have converged." if run.fit == "replay" else "",
+        " It went on from an earlier, stopped run." if run.sampler.get("resumed") else "",
+        " Its chains started from hmc's posterior draws." if run.sampler.get("started_from_hmc") else "",
+    ]
+    return f"{start}{run.chains} chains of {run.draws:,} draws{mixing}.{''.join(remarks)}"
+
+
+def headlines(fit: Fit) -> list[Block]:
+    return [] if fit.run.problem else [found.table for found in fit.estimates.values() if found.table.headline]
+
+
+def findings(fit: Fit) -> list[Block]:
+    if fit.run.problem:
+        return []
+    others = [found.table for found in fit.estimates.values() if not found.table.headline]
+    return [*others, *fit.subject.details(pool(fit.draws))]
+
+
+def diagnostics(fit: Fit) -> list[Block]:
+    """Plain models have no charts of their own, so they get ArviZ's. The rest need only their worst node's trace."""
+    moving = fit.diagnostics.dropna(subset="ess")
+    if moving.empty:
+        return []
+    by_variable = moving.groupby("variable", sort=False)
+    frame = pd.DataFrame(
+        {
+            "nodes": by_variable.size(),
+            "least bulk ESS": by_variable["ess"].min().round(),
+            "least tail ESS": by_variable["ess_tail"].min().round(),
+            "largest R-hat": by_variable["rhat"].max(),
+            "slowest node": by_variable["ess"].idxmin(),
+        }
+    )
+    if fit.study.kind == "plain":
+        monitored = moving[moving["variable"].isin(fit.run.monitors)]
+        nodes = (moving if monitored.empty else monitored).sort_values("ess")
+        turns = nodes.groupby("variable").cumcount().sort_values(kind="stable")  # each variable's slowest comes first
+        shown = moving.index[moving.index.isin(turns.index[:_TRACED])]
+        note = "Each monitored variable's slowest nodes." if len(nodes) > _TRACED else ""
+        chart = Chart(
+            "traces", "Densities and traces", partial(_arviz_traces, fit, shown), note, (9, 0.6 + 1.3 * len(shown))
+        )
+    else:
+        slowest = str(moving["ess"].idxmin())
+        chart = Chart("trace", f"Trace of the slowest node, {slowest}", partial(_trace, fit, slowest), inches=(9, 2.4))
+    return [Heading("Diagnostics"), Table("diagnostics", "Mixing, by variable", frame, decimals=3), chart]
+
+
+def _series(fit: Fit, node: str) -> pd.DataFrame:
+    """One column a chain."""
+    name, position = fit.diagnostics.at[node, "variable"], fit.diagnostics.at[node, "position"]
+    return pd.DataFrame(fit.draws[str(name)].reshape(fit.run.chains, fit.run.draws, -1).take(position, 2).T)
+
+
+def _trace(fit: Fit, node: str, figure: "Figure") -> None:
+    axes = figure.subplots()
+    axes.plot(_series(fit, node), linewidth=0.5, alpha=0.8)
+    axes.set(xlabel="draw", xmargin=0)
+
+
+def _arviz_traces(fit: Fit, nodes: pd.Index, figure: "Figure") -> None:
+    import arviz_plots
+    import xarray as xr
+
+    data = xr.Dataset({f"{node} ": (("chain", "draw"), _series(fit, node).T.to_numpy()) for node in nodes})
+    data = data.assign_coords(chain=range(fit.run.chains), draw=range(fit.run.draws))
+    grid = figure.subplots(len(nodes), 2, squeeze=False, width_ratios=[1, 2])
+    for column, plot in enumerate([arviz_plots.plot_dist, arviz_plots.plot_trace]):
+        targets = xr.Dataset({name: xr.DataArray(axes) for name, axes in zip(data, grid[:, column], strict=True)})
+        layout = xr.DataTree.from_dict({"/": xr.Dataset({"figure": xr.DataArray(figure)}), "plot": targets})
+        collection = arviz_plots.PlotCollection(data, layout, backend="matplotlib")
+        if plot is arviz_plots.plot_trace:
+            collection.aes = collection.generate_aes_dt({"color": ["chain"]})
+        plot(xr.DataTree.from_dict({"posterior": data}), plot_collection=collection, backend="matplotlib")
+
+
+def provenance(fit: Fit) -> list[Block]:
+    run, study = fit.run, fit.study
+    facts = {
+        "model": f"{study.model_file.name}, SHA-256 {run.model_sha256[:16]}",
+        **{f"constant {name}": f"{value:g}" for name, value in study.constants.items()},
+        "data": f"SHA-256 {run.data_sha256[:16]}",
+        "engine": fit.label,
+        "seed": run.seed,
+        "draws": f"{run.chains} chains of {run.draws:,}, thinned by {run.thin}",
+        **{key.replace("_", " "): value for key, value in run.sampler.items()},
+        "versions": ", ".join(f"{name} {version}" for name, version in run.versions.items()),
+    }
+    shown = pd.Series({key: f"{v:.3g}" if isinstance(v, float) else str(v) for key, v in facts.items()}, name="")
+    return [
+        Heading("Provenance"),
+        *map(Text, filter(None, [study.about, *fit.subject.notes])),
+        Table("provenance", "How this was made", shown.to_frame()),
+        Text(fit.text.strip(), verbatim=True),
+    ]

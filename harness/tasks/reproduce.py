@@ -1,0 +1,100 @@
+"""Re-run the posts and judge every published cell."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from harness.checks import verdicts as judging
+from harness.engines.run import Engine
+from harness.errors import InputError
+from harness.fits.fit import Fit, fit
+from harness.study import Claim, Study, built_in, load
+from harness.tasks.sweep import Sweep, sweep
+
+
+@dataclass
+class Reproduction:
+    studies: dict[str, Study]
+    replayed: set[str]  # the studies that have, or will have, a replay
+    fits: dict[tuple[str, str], Fit] = field(default_factory=dict)  # by study, then "converged" or "replay"
+    choices: dict[str, Sweep] = field(default_factory=dict)
+
+    def fits_of(self, name: str) -> dict[str, Fit]:
+        return {kind: found for (study, kind), found in self.fits.items() if study == name}
+
+    def judged(self, name: str, number: int) -> dict[str, pd.DataFrame]:
+        """The verdicts on one of a study's published tables, by kind of fit."""
+        published = self.studies[name].published[number]
+        return {
+            kind: judging.judge(published, {} if found.run.problem else found.estimates, kind).assign(study=name)
+            for kind, found in self.fits_of(name).items()
+        }
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        frames = [
+            frame
+            for name, study in self.studies.items()
+            for number in range(len(study.published))
+            for frame in self.judged(name, number).values()
+        ]
+        return (pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()).reindex(
+            columns=[*judging.COLUMNS, "gap"]
+        )
+
+    @property
+    def claims(self) -> list[tuple[Claim, pd.DataFrame]]:
+        """Each claim whose three studies were all fitted, with one row for each kind of fit."""
+        found = []
+        for name, study in self.studies.items():
+            for claim in study.claims:
+                rows = {}
+                for kind in ("converged", "replay"):
+                    fits = {other: self.fits.get((other, kind)) for other in (name, claim.nearer_to, claim.than)}
+                    usable = {other: one.estimates for other, one in fits.items() if one and not one.run.problem}
+                    if len(usable) == len(fits):
+                        rows[kind] = judging.judge_claim(claim, name, usable)
+                if rows:
+                    found.append((claim, pd.DataFrame.from_dict(rows, orient="index").rename_axis("fit")))
+        return found
+
+    @property
+    def status(self) -> int:
+        unfinished = any(one.run.problem for one in self.fits.values())
+        return judging.status(self.verdicts) or (3 if unfinished else 0)
+
+
+def published_studies() -> list[str]:
+    """The built-in studies that have something to judge: as listed, but a claim follows the studies that it cites."""
+    studies = [study for study in map(load, built_in()) if study.published or study.claims]
+    cited = [name for study in studies for claim in study.claims for name in (claim.nearer_to, claim.than, study.name)]
+    return list(dict.fromkeys([*cited, *(study.name for study in studies)]))
+
+
+def reproduce(
+    *studies: Study | str,
+    engine: Engine = "auto",
+    cache: bool = True,
+    ready: Callable[[Reproduction, Fit], None] = lambda *_: None,
+) -> Reproduction:
+    """Converged fits first, as they are quick, then JAGS's replays. `ready` is called after each.
+
+    `engine="hmc"` skips the replays. `engine="jags"` runs only the replay of a study that has one.
+    """
+    loaded = [load(study) for study in studies or published_studies()]
+    named = {study.name: study for study in loaded}
+    if any(named[study.name] != study for study in loaded):
+        raise InputError("two of these studies have the same name; rename one file")
+    result = Reproduction(named, {name for name, study in named.items() if study.replay and engine != "hmc"})
+    for name, study in named.items():
+        if engine != "jags" or not study.replay:
+            found = result.fits[name, "converged"] = fit(study, engine=engine, cache=cache)
+            if study.choices and found.converged:
+                result.choices[name] = sweep(study, engine=engine, cache=cache)
+            ready(result, found)
+    for name, study in named.items():
+        if name in result.replayed:
+            found = result.fits[name, "replay"] = fit(study, replay=True, cache=cache)
+            ready(result, found)
+    return result

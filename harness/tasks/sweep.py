@@ -1,0 +1,117 @@
+"""How an answer depends on settings: one fit for each point of a grid."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from harness.engines.run import Engine
+from harness.errors import InputError
+from harness.fits.estimates import Estimate
+from harness.fits.fit import Fit
+from harness.fits.many import fit_each
+from harness.fits.plan import plan
+from harness.fits.sampling import Run
+from harness.inputs import prepare
+from harness.study import Study, as_list, load
+
+MAX_FITS = 1000
+
+
+@dataclass(frozen=True)
+class Point:
+    settings: dict[str, str]  # as shown
+    run: Run
+    estimates: dict[str, Estimate]  # empty unless it converged
+
+    @property
+    def label(self) -> str:
+        return ", ".join(self.settings.values())
+
+
+@dataclass(frozen=True)
+class Sweep:
+    study: Study
+    points: list[Point]
+
+    @property
+    def axes(self) -> list[str]:
+        return list(self.points[0].settings)
+
+    @property
+    def status(self) -> int:
+        return 0 if all(point.run.converged for point in self.points) else 3
+
+    @property
+    def cells(self) -> pd.DataFrame:
+        """One row for each point and headline cell. `error` is half the 95% Monte Carlo interval."""
+        rows = [
+            [*point.settings.values(), point.run.engine, name, row, column, value, margin]
+            for point in self.points
+            for name, found in point.estimates.items()
+            if found.table.headline
+            for column, margins in found.margin[found.focus].items()
+            for row, value, margin in zip(margins.index, found.table.frame[column], margins, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=[*self.axes, "engine", "table", "row", "column", "value", "error"])
+
+    @property
+    def influence(self) -> pd.DataFrame:
+        """For each cell and setting, the most that the cell moves when only that setting changes."""
+        cells, keys, moves = self.cells, ["table", "row", "column"], {}
+        for axis in self.axes:
+            values = cells.groupby([*keys, *(other for other in self.axes if other != axis)], sort=False)["value"]
+            moves[axis] = (values.max() - values.min()).groupby(keys, sort=False).max()
+        return pd.DataFrame(moves | {"noise": math.sqrt(2) * cells.groupby(keys, sort=False)["error"].max()})
+
+
+def sweep(
+    study: Study | str,
+    over: Mapping[str, Sequence[Any] | str] | None = None,
+    *,
+    engine: Engine = "auto",
+    cache: bool = True,
+    cluster: str | None = None,
+) -> Sweep:
+    """Fit every combination of the values in `over`, which defaults to the study's open `choices`.
+
+    `{"exclude": "each"}` leaves out each pollster in turn. `cluster` is the address of a Dask scheduler.
+    """
+    study = load(study)
+    axes = {key: _values(study, key, values) for key, values in (over or study.choices).items()}
+    if not axes:
+        raise InputError(f"nothing to sweep: give --over KEY=V1,V2, or list [choices] in {study.source.name}")
+    if (size := math.prod(map(len, axes.values()))) > MAX_FITS:
+        raise InputError(f"this grid has {size:,} fits; the limit is {MAX_FITS:,}")
+    grid = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    plans = [plan(study.with_settings(settings)) for settings in grid]
+    results = fit_each(plans, _essentials, engine=engine, cache=cache, cluster=cluster)
+    shown = [{key: _shown(value) for key, value in settings.items()} for settings in grid]
+    return Sweep(study, [Point(settings, *result) for settings, result in zip(shown, results, strict=True)])
+
+
+def _essentials(fit: Fit) -> tuple[Run, dict[str, Estimate]]:
+    return fit.run, fit.estimates if fit.converged else {}
+
+
+def _values(study: Study, key: str, values: Sequence[Any] | str) -> list[Any]:
+    values = [values] if isinstance(values, str) else list(values)
+    if values == ["each"]:
+        if not (each := prepare(study).each(key)):
+            raise InputError(f"{key}=each: {study.name} has no list of values for {key}")
+        already = as_list(study.recipe.get(key, ()))
+        return [list(already), *([*already, value] for value in each if value not in already)]
+    if not values:
+        raise InputError(f"{key}: no values to sweep")
+    return list({_shown(value): value for value in values}.values())
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return " ".join(f"{key} {_shown(part)}" for key, part in value.items()) or "none"
+    if isinstance(value, list | tuple):
+        return "+".join(map(_shown, value)) or "none"
+    return str(value).lower() if isinstance(value, bool) else str(value)
