@@ -69,7 +69,11 @@ def _hint(found: Token, before: list[Token], unclosed: list[Token]) -> str | Non
     if not unclosed:
         return "a model is an optional `var` list, an optional `data { ... }`, then `model { ... }`"
     rules = [
-        (owner in ("if", "while") or last == "else", "JAGS has no `if` or `while`; use `ifelse(condition, a, b)`"),
+        (
+            owner in ("if", "while") or last == "else" or before[-4:][0] in ("if", "while"),
+            "JAGS has no `if` or `while`; use `ifelse(condition, a, b)`",
+        ),
+        (owner == "for" and "for" in before[-3:], "a loop starts `for (i in 1:n)`"),
         (owner in ("length", "dim"), f"`{owner}` takes a variable, not an expression"),
         (found in _RESERVED and owner != "for", "it is a reserved word, so choose another name"),
         (found == "}" and last == "{", "a block needs at least one statement"),
@@ -94,8 +98,8 @@ def _expectation(expected: set[str], unclosed: list[Token]) -> str:
         return "expected a number, a name or `(`"
     if expected == {"LBRACE"}:
         return "expected `{`, which a loop needs even around one statement"
-    if expected in ({"NAME"}, {"_IN"}):
-        return "expected the form `for (i in 1:n)`" if "_IN" in expected else "expected a name"
+    if expected == {"NAME"}:
+        return "expected a name"
     if inside != "{":
         return f"expected `,` or the `{_CLOSERS[inside]}` that closes line {inside.line}, column {inside.column}"
     return "expected a statement, such as `x <- ...` or `x ~ ...`"

@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Literal, NoReturn
+from typing import Literal
 
 import numpy as np
 
@@ -76,12 +76,16 @@ class _Reader:
         if self.token in ("list", "structure") and self.peek() == "(":
             value = self.value()
             if self.token or not isinstance(value, _List):
-                self.fail("expected one `list(name = value, ...)` and nothing after it; give each list its own file")
+                raise self.error(
+                    "expected one `list(name = value, ...)` and nothing after it; give each list its own file"
+                )
             return [(None, value)]
         items: list[tuple[str | None, _Value]] = []
         while self.token:
             if self.kind not in ("name", "quoted") or self.peek() not in ("<-", "="):
-                self.fail(f"expected `name <- value` but found {self.found()}; data is an R dump, a .json or a .npz")
+                raise self.error(
+                    f"expected `name <- value` but found {self.found()}; data is an R dump, a .json or a .npz"
+                )
             items.append((self.label(), self.value()))
             self.accept(";")
         return items
@@ -100,7 +104,7 @@ class _Reader:
             return np.array(first)
         last = self.number()
         if not math.isfinite(last - first):
-            self.fail("the ends of a range must be finite")
+            raise self.error("the ends of a range must be finite")
         return first + np.arange(self.reserve(int(abs(last - first)) + 1)) * math.copysign(1, last - first)
 
     def number(self) -> float:
@@ -111,16 +115,18 @@ class _Reader:
             except OverflowError:
                 return sign * math.inf
         if self.kind != "number" and self.token not in _WORDS:
-            self.fail(f"expected a number but found {self.found()}")
+            raise self.error(f"expected a number but found {self.found()}")
         word = self.advance()
         return sign * float(_WORDS.get(word, word.removesuffix("L")))
 
     def call(self) -> _Value:
         start, function = self.start, self.token
         if function not in _CALLS:
-            self.fail(f"`{function[:40]}(...)` is R code, which is never run; write the value out with R's dump()")
+            raise self.error(
+                f"`{function[:40]}(...)` is R code, which is never run; write the value out with R's dump()"
+            )
         if len(self.calls) == MAX_DEPTH:
-            self.fail(f"nested more than {MAX_DEPTH} levels deep")
+            raise self.error(f"nested more than {MAX_DEPTH} levels deep")
         self.calls.append(function)
         items = self.arguments()
         self.calls.pop()
@@ -140,8 +146,7 @@ class _Reader:
                 return numbers.ravel("F")
             case _, [np.ndarray() as length] if function in _VECTORS and length.size == 1:
                 return np.zeros(self.reserve(self.sizes(length, start)[0]))
-            case _:
-                self.fail(f"`{function}(...)` has arguments that R's dump() never writes", start)
+        raise self.error(f"`{function}(...)` has arguments that R's dump() never writes", start)
 
     def arguments(self) -> list[tuple[str | None, _Value]]:
         self.advance()
@@ -154,7 +159,7 @@ class _Reader:
             named = self.kind in ("name", "quoted") and self.peek() == "="
             items.append((self.label() if named else None, self.value()))
             if self.token != ")" and not self.accept(","):
-                self.fail(f"expected `,` or `)` but found {self.found()}")
+                raise self.error(f"expected `,` or `)` but found {self.found()}")
         return items
 
     def numbers(self, run: re.Match[str]) -> Array:
@@ -170,7 +175,7 @@ class _Reader:
 
     def combined(self, values: list[_Value], start: int) -> _Value:
         if any(isinstance(value, _List) for value in values):
-            self.fail("`c(...)` may hold only numbers or strings", start)
+            raise self.error("`c(...)` may hold only numbers or strings", start)
         if any(isinstance(value, list) for value in values):
             return [word for value in values if isinstance(value, list) for word in value]
         parts = [value.ravel("F") for value in values if isinstance(value, np.ndarray)]
@@ -182,17 +187,19 @@ class _Reader:
         value = attributes.get(".Data", items[0][1])
         names, dim = attributes.get(".Names", attributes.get("names")), attributes.get(".Dim", attributes.get("dim"))
         if None in attributes:
-            self.fail("the attributes in `structure(...)` need names, as in `dim = c(2, 3)`", start)
+            raise self.error("the attributes in `structure(...)` need names, as in `dim = c(2, 3)`", start)
         if isinstance(value, _List) and isinstance(names, list) and len(names) == len(value.items):
             return _List([(name, item) for name, (_, item) in zip(names, value.items, strict=True)])
         if dim is None or not isinstance(value, np.ndarray):
             return value
         shape = self.sizes(dim, start)
         if math.prod(shape) != value.size:
-            self.fail(f"dimensions {' x '.join(map(str, shape))} do not fit the {value.size} values given", start)
+            raise self.error(
+                f"dimensions {' x '.join(map(str, shape))} do not fit the {value.size} values given", start
+            )
         winbugs = ".Data" in attributes and "list" in self.calls and sum(size > 1 for size in shape) > 1
         if winbugs and self.order is None:
-            self.fail(
+            raise self.error(
                 "WinBUGS fills this array row by row, and R column by column; say which it was written for, "
                 "with `--set order=rows` (WinBUGS, OpenBUGS) or `--set order=columns` (R, S-Plus)",
                 start,
@@ -200,18 +207,18 @@ class _Reader:
         try:
             return value.ravel("F").reshape(shape, order="C" if winbugs and self.order == "rows" else "F")
         except ValueError:
-            self.fail("too many dimensions", start)
+            raise self.error("too many dimensions", start) from None
 
     def sizes(self, value: _Value, start: int) -> list[int]:
         sizes = value.ravel().tolist() if isinstance(value, np.ndarray) and value.size <= 32 else []
         if not sizes or not all(0 <= size <= MAX_VALUES and size.is_integer() for size in sizes):
-            self.fail(f"expected up to 32 sizes, each a whole number from 0 to {MAX_VALUES:,}", start)
+            raise self.error(f"expected up to 32 sizes, each a whole number from 0 to {MAX_VALUES:,}", start)
         return [int(size) for size in sizes]
 
     def reserve(self, count: int) -> int:
         self.values_read += count
         if self.values_read > MAX_VALUES:
-            self.fail(f"more than the limit of {MAX_VALUES:,} values")
+            raise self.error(f"more than the limit of {MAX_VALUES:,} values")
         return count
 
     def label(self) -> str:
@@ -236,7 +243,9 @@ class _Reader:
         self.token, (self.start, self.end) = match[self.kind], match.span(self.kind)
         self.tokens_read += 1
         if self.tokens_read > MAX_TOKENS:
-            self.fail(f"more than the limit of {MAX_TOKENS:,} names, strings and symbols; drop the arrays' names")
+            raise self.error(
+                f"more than the limit of {MAX_TOKENS:,} names, strings and symbols; drop the arrays' names"
+            )
         return passed
 
     def accept(self, token: str) -> bool:
@@ -247,7 +256,7 @@ class _Reader:
     def found(self) -> str:
         return repr(self.token[:40]) if self.token else "the end of the file"
 
-    def fail(self, message: str, at: int | None = None) -> NoReturn:
+    def error(self, message: str, at: int | None = None) -> InputError:
         at = self.start if at is None else at
         line, column = self.text.count("\n", 0, at) + 1, at - self.text.rfind("\n", 0, at)
-        raise InputError(f"{self.source}:{line}:{column}: {message}")
+        return InputError(f"{self.source}:{line}:{column}: {message}")
