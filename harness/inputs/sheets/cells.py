@@ -87,7 +87,34 @@ def date_readings(cell: Cell) -> dict[str, date]:
     return readings
 
 
+def range_ends(cell: Cell) -> tuple[Cell, Cell]:
+    """`28 Jul - 4 Aug 2013` as two whole dates. Anything else is its own first and last."""
+    if not isinstance(cell, str) or len(cell) > _LONGEST_VALUE or date_readings(cell):
+        return cell, cell
+    ends = re.split(r" ?[–—] ?| - | to ", cell)
+    ends = ends if len(ends) == 2 else cell.split("-")
+    if len(ends) != 2:
+        return cell, cell
+    if date_readings(ends[0]) and date_readings(ends[1]):
+        return ends[0], ends[1]
+    first, last = map(_named_parts, ends)
+    if "y" not in last or "d" not in first or "d" not in last:
+        return cell, cell
+    start, end = _date(last | first), _date(first | last)
+    if start and end and start > end and "y" not in first and start.month > end.month:
+        start = _date(last | first | {"y": str(end.year - 1)})
+    return (start, end) if start and end else (cell, cell)
+
+
+def _named_parts(text: str) -> dict[str, str]:
+    parts = re.findall(r"\d+|[a-z]+", _DATE_FILLER.sub("", text.casefold()))
+    named = {"m" if part.isalpha() else "y" if len(part) == 4 else "d": part for part in parts}
+    return named if len(named) == len(parts) else {}
+
+
 def _date(parts: dict[str, str]) -> date | None:
+    if len(parts) < 3:
+        return None
     year = "%y" if len(parts["y"]) == 2 else "%Y"
     month = "%m" if parts["m"].isdigit() else "%b" if len(parts["m"]) == 3 else "%B"
     with suppress(ValueError):

@@ -1,11 +1,10 @@
 """A table that knows where each cell came from, and gathers every problem before it raises."""
 
 import difflib
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import date
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -21,6 +20,7 @@ from harness.inputs.sheets.cells import (
     is_missing,
     is_value,
     number_readings,
+    range_ends,
 )
 from harness.inputs.sheets.grid import HEAD, MAX_CELLS, Row, file_rows, frame_rows
 
@@ -34,7 +34,8 @@ class Sheet:
 
     source: str
     header: tuple[str, ...]
-    cells: dict[int, Row]  # by row number, each as wide as the header
+    cells: dict[int, Row]  # the whole file by row number, each row as wide as the header
+    rows: pd.Index  # the row numbers that columns are read from
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     problems: list[tuple[int, str]] = field(default_factory=list)  # shared with the sheets that `keep` makes
@@ -42,10 +43,6 @@ class Sheet:
     @property
     def columns(self) -> list[str]:
         return [name for name in self.header if name]
-
-    @property
-    def rows(self) -> pd.Index:
-        return pd.Index(list(self.cells), dtype=int, name="row")
 
     def find(self, *names: str) -> str | None:
         """The header of the first of these columns that exists, whatever its case, spacing and punctuation."""
@@ -66,11 +63,11 @@ class Sheet:
         return [self.find(name) or name for name in names]
 
     def keep(self, rows: Iterable[int]) -> "Sheet":
-        return replace(self, cells={row: self.cells[row] for row in rows})
+        return replace(self, rows=pd.Index(list(rows), dtype=int, name="row"))
 
     def raw(self, column: str) -> dict[int, Cell]:
         position = self.header.index(self.require(column)[0])
-        return {row: cells[position] for row, cells in self.cells.items()}
+        return {row: self.cells[row][position] for row in self.rows}
 
     def text(self, column: str, *, required: bool = True) -> pd.Series:
         """An empty cell is ""."""
@@ -87,7 +84,7 @@ class Sheet:
         cells = self._filled(column, required)
         mark = self.decimal or _decimal_mark(cells.values())
         if mark is None and not whole and any(len(set(number_readings(c).values())) > 1 for c in cells.values()):
-            mark = _decimal_mark(cell for row in self.cells.values() for cell in row)
+            mark = _decimal_mark(self._distinct_cells())
         values = {}
         for row, cell in cells.items():
             try:
@@ -96,19 +93,15 @@ class Sheet:
                 self.complain(row, column, f"{_quoted(cell)} {error}")
         return pd.Series(values, dtype=float).reindex(self.rows)
 
-    def dates(self, column: str, *, required: bool = True) -> pd.Series:
-        """An empty cell is NaT. Whether day or month comes first is settled by all the sheet's dates together."""
-        readings = {row: (cell, date_readings(cell)) for row, cell in self._filled(column, required).items()}
-        unsure = [row for row, (_, days) in readings.items() if days and not _one_date(days)]
-        order = self.date_order or (self._evident_order() if unsure else "dmy")
-        if order is None:
-            unsure = [row for row in unsure if readings[row][1].get("dmy") != readings[row][1].get("mdy")]
-            for row in unsure[:1]:
-                advice = 'could have the day or the month first; set date_order = "dmy" or "mdy"'
-                self.complain(row, column, f"{_quoted(readings[row][0])} {advice}")
-            readings = {row: readings[row] for row in readings.keys() - set(unsure)}
-        values = {}
-        for row, (cell, days) in readings.items():
+    def dates(
+        self, column: str, *, required: bool = True, of_range: Literal["first", "last"] | None = None
+    ) -> pd.Series:
+        """An empty cell is NaT. `of_range` allows cells such as `2-4 Aug 2013`, and says which end is wanted."""
+        values, order = {}, self.date_order
+        for row, cell in self._filled(column, required).items():
+            days = date_readings(range_ends(cell)[of_range == "last"] if of_range else cell)
+            if order is None and days.get("dmy") != days.get("mdy"):
+                order = self._evident_order(row, column, cell)
             day = days.get(order or "dmy")
             if day and day.year in YEARS:
                 values[row] = day
@@ -125,11 +118,14 @@ class Sheet:
         self.problems.append((row, f"{self.where(row, column)}: {problem}"))
 
     def raise_problems(self, advice: str = "") -> None:
+        if self.problems:
+            raise InputError("\n".join([*self.problem_lines(), advice]).rstrip())
+
+    def problem_lines(self) -> list[str]:
         lines = [line for _, line in sorted(dict.fromkeys(self.problems), key=lambda problem: problem[0])]
         if len(lines) > MAX_PROBLEMS_SHOWN:
             lines[MAX_PROBLEMS_SHOWN:] = [f"... and {len(lines) - MAX_PROBLEMS_SHOWN:,} more"]
-        if lines:
-            raise InputError("\n".join([*lines, advice]).rstrip())
+        return lines
 
     def _filled(self, column: str, required: bool) -> dict[int, Cell]:
         cells = self.raw(column)
@@ -138,12 +134,17 @@ class Sheet:
                 self.complain(row, column, "has no value")
         return {row: cell for row, cell in cells.items() if not is_missing(cell)}
 
-    def _evident_order(self) -> str | None:
-        """The order that most dates insist on, so that the odd one out is the one reported."""
-        texts = {cell for row in self.cells.values() for cell in row if isinstance(cell, str)}
-        allowed = (date_readings(text).keys() - {"ymd"} for text in texts)
-        votes = Counter(orders.pop() for orders in allowed if len(orders) == 1)
-        return max(votes, key=votes.__getitem__) if votes else None
+    def _evident_order(self, row: int, column: str, cell: Cell) -> DateOrder:
+        """The order that most of the file's dates insist on, so that the odd one out is the one reported."""
+        allowed = [date_readings(end).keys() for other in self._distinct_cells() for end in range_ends(other)]
+        day_first = sum(("dmy" in orders) - ("mdy" in orders) for orders in allowed)
+        if not day_first:
+            advice = 'could have the day or the month first; set date_order = "dmy" or "mdy"'
+            raise InputError(f"{self.where(row, column)}: {_quoted(cell)} {advice}")
+        return "dmy" if day_first > 0 else "mdy"
+
+    def _distinct_cells(self) -> set[Cell]:
+        return {cell for row in self.cells.values() for cell in row}
 
     def _near(self, name: str) -> str:
         by_key = {fold(column): column for column in self.columns}
@@ -174,7 +175,7 @@ def read_sheet(
     if len(body) * width > MAX_CELLS:
         raise InputError(f"{name}: past the limit of {MAX_CELLS:,} cells")
     cells = {number: row[:width] + [""] * (width - len(row)) for number, row in body.items()}
-    sheet = Sheet(name, header[:width], cells, decimal, date_order)
+    sheet = Sheet(name, header[:width], cells, pd.Index(list(cells), name="row"), decimal, date_order)
     for number, row in body.items():
         if len(row) > len(header) and any(is_value(cell) for cell in row[width:]):
             sheet.complain(number, None, f"has {len(row)} cells under {width} headings; is a comma not in quotes?")
@@ -215,10 +216,6 @@ def _number(cell: Cell, mark: str | None, whole: bool, low: float, high: float) 
     if not low <= value <= high:
         raise ValueError(f"is below {low:g}" if value < low else f"is above {high:g}")
     return value
-
-
-def _one_date(readings: dict[str, date]) -> bool:
-    return len(readings) == 3 and len(set(readings.values())) == 1
 
 
 def _quoted(cell: Cell) -> str:
