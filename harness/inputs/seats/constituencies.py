@@ -55,10 +55,16 @@ def read_seats(sheet: Sheet, parties: Sequence[str], groups: Sequence[str], reci
     sheet.raise_problems()
     _check_votes(sheet, votes, holders, parties, recipe)
 
+    unused = reading.spare_columns(sheet, recipe, [*parties, *groups])
+    if not holder and (figures := [column for column in unused if reading.holds_figures(sheet, column)]):
+        raise InputError(  # one of them may have won seats, and nothing here would show it
+            f"{sheet.source}: the polls have no column for {', '.join(figures)}. List any that is no party in "
+            "`ignore`, or add a column `holder` with each seat's party"
+        )
     file, notes = Path(sheet.source).name, []
-    if blanks := np.isnan(written).sum():
-        notes.append(f"{file}: empty vote cells are read as no candidate ({blanks} of them).")
-    if unused := reading.spare_columns(sheet, recipe, [*parties, *groups]):
+    if blanks := [f"{party} {n}" for party, n in zip(parties, np.isnan(written).sum(axis=0), strict=True) if n]:
+        notes.append(f"{file}: empty vote cells are read as no candidate ({', '.join(blanks)}).")
+    if unused:
         notes.append(f"{file}: columns not used: {', '.join(unused)}.")
     areas = pd.Categorical(regions), pd.Categorical(nations)
     return Seats(pd.Index(names, name="seat"), *areas, votes, mix, holders, results, tuple(notes))

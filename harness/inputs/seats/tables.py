@@ -24,7 +24,7 @@ def seat_totals(election: Election, outcome: Outcome) -> Table:
     }
     noise = "" if election.contest.concentration is None else " and for noise in each seat"
     note = (
-        f"Seats counts each seat for its likeliest winner. A majority is {election.majority} seats. Intervals and "
+        f"Under seats, each goes to its likeliest winner. A majority is {election.majority}. Intervals and "
         f"chances allow for the polls' sampling error{noise}, but not for biased polls or a change of mind."
     )
     return Table("seats", "Seats", pd.DataFrame(columns, election.parties), note, headline=True)

@@ -44,7 +44,7 @@ def test_percentages_with_sample_sizes_become_counts(small):
 def test_an_empty_vote_cell_is_no_candidate_and_is_noted(small):
     subject = small({"seats.csv": ("4020,0,", "4020,,")})
     assert_same_data(subject, small())
-    assert subject.notes == ("seats.csv: empty vote cells are read as no candidate (1 of them).",)
+    assert subject.notes == ("seats.csv: empty vote cells are read as no candidate (gold 1).",)
 
 
 @pytest.mark.parametrize("setting", [{"as_of": "2030-05-02"}, {"exclude": "brio"}, {"keep_polls": 1}])
@@ -82,6 +82,14 @@ def test_history_weighs_later_years_more_and_transfers_a_share(small):
 def test_the_two_rules_for_the_national_share(small):
     assert small().election.contest.national[2] == pytest.approx(8000 / 38_000)
     assert small(national_share="seat_mean").election.contest.national[2] == pytest.approx((0.2 + 0.1 + 0 + 0.5) / 4)
+
+
+def test_a_party_that_the_polls_lack_cannot_quietly_lose_its_seats(small):
+    unpolled = {"polls.csv": ("gold", "notes")}
+    with pytest.raises(InputError, match="'gold' is none of the parties"):
+        small(unpolled, ignore="notes")
+    with pytest.raises(InputError, match="the polls have no column for gold"):
+        small(unpolled | {"seats.csv": ("holder,result", "a,b")}, ignore="notes")
 
 
 def test_who_may_win(small):
