@@ -57,8 +57,9 @@ def draw_trends(figure: "Figure", trends: Mapping[str, Trend], *, majority: bool
     from matplotlib.colors import to_rgb
     from matplotlib.patches import Patch
 
-    def tint(colour: str, depth: float) -> tuple[float, ...]:
-        return tuple(1 - depth * (1 - channel) for channel in to_rgb(colour))
+    def tint(colour: str, depth: float) -> tuple[float, float, float]:
+        red, green, blue = (1 - depth * (1 - channel) for channel in to_rgb(colour))
+        return red, green, blue
 
     panels = _panels(figure, len(trends), 2, sharey=majority)
     for axes, (title, trend) in zip(panels, trends.items(), strict=True):
@@ -142,10 +143,10 @@ def _mark_polls(axes: "Axes", trend: Trend) -> None:
 
 
 def _finish_trend(axes: "Axes", title: str, trends: Sequence[Trend], majority: bool) -> None:
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 
     for day in {day for trend in trends for day in trend.timeline.discontinuities}:
-        axes.axvline(day, color=INK, linewidth=0.7, linestyle=":", label="discontinuity", zorder=1.7)
+        axes.axvline(date2num(day), color=INK, linewidth=0.7, linestyle=":", label="discontinuity", zorder=1.7)
     for trend in trends:
         if trend.results is not None and len(trend.results):
             style: dict[str, Any] = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from harness.errors import InputError
-from harness.inputs.polls.recipe import Recipe
+from harness.inputs.polls.recipe import MAX_POLLSTERS, Recipe
 from harness.inputs.sheets import fold
 
 
@@ -47,7 +47,12 @@ def _one_spelling(names: pd.Series) -> tuple[pd.Series, list[str]]:
     for name in names.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
         spelling[name] = usual.setdefault(fold(name), name)
     notes = [f"Read the pollster {name!r} as {kept!r}." for name, kept in spelling.items() if name != kept]
-    return names.map(spelling), notes
+    names = names.map(spelling)
+    polls = names.value_counts()
+    for name in sorted(polls.index[polls == 1])[:MAX_POLLSTERS]:
+        for near in difflib.get_close_matches(name, polls.index[polls > 2][:MAX_POLLSTERS], n=1, cutoff=0.8):
+            notes.append(f"The pollster {name!r} appears once. If it is {near!r}, say so in `rename`.")
+    return names, notes
 
 
 def _require_known(setting: str, names: Iterable[str], known: pd.Series, source: str) -> None:

@@ -81,8 +81,6 @@ def find_columns(sheet: Sheet, given: Columns) -> dict[str, str]:
     }
     if not found["end"] and given.end is None:
         found["end"] = found["published"]
-    if not found["end"]:
-        raise InputError(f"{sheet.source}: set columns.end to the column of dates, one of: {', '.join(sheet.columns)}")
     return {role: name or "" for role, name in found.items()}
 
 
@@ -102,8 +100,10 @@ def _filtered(sheet: Sheet, recipe: Recipe) -> tuple[Sheet, list[str]]:
 
 def _identified(sheet: Sheet, columns: dict[str, str], recipe: Recipe) -> tuple[pd.DataFrame, list[str]]:
     """Each row's dates and pollster, and its `poll`: the first of the rows that hold one poll."""
+    known = ", ".join(sheet.columns)
+    if not columns["end"]:
+        raise InputError(f"{sheet.source}: set columns.end to the column of dates, one of {known}")
     if not columns["pollster"] and recipe.columns.pollster is None:
-        known = ", ".join(sheet.columns)
         raise InputError(f'{sheet.source}: set columns.pollster to one of {known}; or to "" if there is one pollster')
     end = sheet.dates(columns["end"], required=False, of_range="last")
     start = sheet.dates(columns["start"] or columns["end"], required=False, of_range="first")
@@ -124,13 +124,16 @@ def _identified(sheet: Sheet, columns: dict[str, str], recipe: Recipe) -> tuple[
     excluded = rows[rows.excluded]
     notes += _note(excluded.poll.nunique(), "poll", f"left out by `exclude`: {listed(excluded.pollster)}")
     sheet.problems[:] = [problem for problem in sheet.problems if problem[0] not in excluded.index]
-    return rows[~rows.excluded], notes
+    undated = rows.index[rows.date.isna() & ~rows.excluded]
+    for row in undated.difference([row for row, _ in sheet.problems]):
+        sheet.complain(row, columns["end"], "has no date; if the row holds totals, units or a note, delete it")
+    return rows[~rows.excluded].drop(undated), notes
 
 
 def _in_window(
     polls: pd.DataFrame, sheet: Sheet, columns: dict[str, str], recipe: Recipe, notes: list[str]
 ) -> tuple[pd.Series, pd.Series]:
-    """Which polls are fitted, and which are scored against. One with no date is kept, to be reported."""
+    """Which polls are fitted, and which are scored against."""
     start, end, as_of = (pd.Timestamp(day or "NaT") for day in (recipe.start, recipe.end, recipe.as_of))
     early, late = polls.date < start, polls.date > end
     unpublished = (polls.published > as_of) | (polls.published.isna() & (polls.end >= as_of))
@@ -146,7 +149,7 @@ def _in_window(
     # A wrong year can carry a poll out of the window, so what counts is where it seems to belong.
     touches = seen | later | ~((polls.start < start) & (polls.end < start) | (polls.start > end) & (polls.end > end))
     mistakes.check_fieldwork(polls[touches & ~(polls.start >= as_of) | seen | later], sheet, columns, recipe)
-    for row, near in mistakes.stray_dates(polls.end, recipe.checks.stray_days).items():
+    for row, near in mistakes.stray_dates(polls.end, recipe.checks.stray_days).to_dict().items():
         if seen[row] or not (near < start or near > end or near >= as_of):
             problem = f"{polls.end[row]:%Y-%m-%d} is far from the polls around it ({near:%Y-%m-%d})"
             sheet.complain(row, columns["end"], f"{problem}; is the year wrong? (checks.stray_days)")
@@ -167,8 +170,8 @@ def _measured(rows: pd.DataFrame, sheet: Sheet, columns: dict[str, str], recipe:
     shares, decided, total = decided_shares(figures, recipe)
     polls = _with_sizes(rows, sheet, columns["sample_size"], recipe, notes).loc[shares.index]
     polls["size"] *= decided / recipe.design_effect
-    order = pd.concat([polls[["date", "pollster", "end", "size"]], shares], axis=1, ignore_index=True)
-    order = order.sort_values(list(order.columns)).index
+    keys = pd.concat([polls[["date", "pollster", "end", "size"]], shares], axis=1, ignore_index=True)
+    order = keys.sort_values(list(keys.columns)).index
     polls, shares = polls.loc[order], shares.loc[order]
 
     if recipe.checks.duplicates:

@@ -56,10 +56,10 @@ class SampleSize(Settings):
 
 
 class Checks(Settings):
-    total: float = Field(3, ge=0, le=50)
-    jump: float = Field(20, gt=0)
-    fieldwork_days: int = Field(92, ge=1)
-    stray_days: int = Field(300, ge=1)
+    total: float = Field(default=3, ge=0, le=50)
+    jump: float = Field(default=20, gt=0)
+    fieldwork_days: int = Field(default=92, ge=1)
+    stray_days: int = Field(default=300, ge=1)
     duplicates: bool = True
     zeros: bool = True
 
@@ -83,7 +83,7 @@ class Recipe(Settings):
     rename: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
     split: dict[str, Many[Day]] = Field(default_factory=dict)
     sample_size: SampleSize = SampleSize()
-    design_effect: float = Field(1, ge=0.1, le=10)
+    design_effect: float = Field(default=1, ge=0.1, le=10)
     checks: Checks = Checks()
     bad_rows: Literal["stop", "skip"] = "stop"
 
@@ -95,12 +95,12 @@ class Recipe(Settings):
 
     elections: Source | None = None
     anchor: Many[Day] = ()
-    common_error: float = Field(0, ge=0, le=10)
+    common_error: float = Field(default=0, ge=0, le=10)
     flows: dict[str, dict[str, Percent]] = Field(default_factory=dict)
     flow_sd: dict[str, Annotated[float, Field(ge=0, le=25)]] = Field(default_factory=dict)
 
     score: bool = False
-    score_days: int = Field(28, ge=1, le=MAX_DAYS)
+    score_days: int = Field(default=28, ge=1, le=MAX_DAYS)
 
     @property
     def two_party_leader(self) -> str | None:

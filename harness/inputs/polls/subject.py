@@ -187,7 +187,7 @@ class PollSubject(Subject):
         trends = {}
         for name, votes in two_party(draws, self.recipe).items():
             colour = charts.party_colours(self.recipe)[str(self.recipe.two_party_leader)]
-            implied = self.polls.shares.fillna(0) @ flow_vector(self.recipe.flows[name], self.recipe)
+            implied = self.polls.shares.fillna(0).to_numpy() @ flow_vector(self.recipe.flows[name], self.recipe)
             trends[f"On {name} flows"] = charts.Trend(
                 votes, self.timeline, colour, self.polls.about.assign(share=implied)
             )
