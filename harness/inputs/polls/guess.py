@@ -134,6 +134,7 @@ def _long_figures(
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """One row a poll; and, if a column tells two questions apart, the question with the most parties."""
     rows = polls.assign(party=sheet.text(columns["party"]), share=sheet.numbers(columns["share"], required=False))
+    rows["pollster"] = rows.pollster.map(fold)
     rows["party"] = rows.party.groupby(rows.party.map(fold)).transform("first")
     keys, where = ["pollster", "end", "party"], {}
     if rows.duplicated(keys).mean() > 1 - MOST:

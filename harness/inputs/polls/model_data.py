@@ -28,6 +28,7 @@ _ALL_BUT_THE_FIRST_HOUSE = Call(":", (Number(2), Variable("HOUSECOUNT")))
 def model_data(polls: Polls, pollsters: pd.Index, timeline: Timeline, recipe: Recipe, model: Model) -> Data:
     counts, reported = polls.counts, polls.shares.notna()
     typical = polls.shares.mean().fillna(0).clip(lower=LEAST_TYPICAL)
+    typical /= typical.sum()
     reports = reported.groupby(polls.about.pollster).any().loc[pollsters]
     data = {
         "NUMPOLLS": len(polls),
@@ -43,7 +44,9 @@ def model_data(polls: Polls, pollsters: pd.Index, timeline: Timeline, recipe: Re
         "reported": reported,
         "isRemainder": [party == recipe.remainder for party in recipe.parties],
         "isDiscontinuity": timeline.days.isin(timeline.discontinuities),
-        "typical": typical / typical.sum(),
+        "typical": typical,
+        "AXES": len(typical) - 1,
+        "axes": _axes(typical.to_numpy()),
         "centring": reports / reports.sum().clip(lower=1) * timeline.anchors.empty,
         "common_error": recipe.common_error / 100,
         **_anchor_data(timeline, model),
@@ -59,6 +62,14 @@ def model_data(polls: Polls, pollsters: pd.Index, timeline: Timeline, recipe: Re
 
 def flow_vector(percentages: dict[str, float], recipe: Recipe) -> Array:
     return np.round([percentages.get(party, 0) / 100 for party in recipe.parties], 12)
+
+
+def _axes(typical: Array) -> Array:
+    """Axis j sets party j against the parties after it. Weighted by `typical`, the axes are orthonormal."""
+    onward = np.cumsum(typical[::-1])[::-1]
+    contrasts = np.tril(np.ones((len(typical), len(typical) - 1)), -1) * -typical[:-1]
+    np.fill_diagonal(contrasts, onward[1:])
+    return contrasts / np.sqrt(typical[:-1] * onward[:-1] * onward[1:])
 
 
 def _anchor_data(timeline: Timeline, model: Model) -> dict[str, object]:

@@ -149,7 +149,8 @@ def _in_window(
     # A wrong year can carry a poll out of the window, so what counts is where it seems to belong.
     touches = seen | later | ~((polls.start < start) & (polls.end < start) | (polls.start > end) & (polls.end > end))
     mistakes.check_fieldwork(polls[touches & ~(polls.start >= as_of) | seen | later], sheet, columns, recipe)
-    for row, near in mistakes.stray_dates(polls.end, recipe.checks.stray_days).to_dict().items():
+    strays = mistakes.stray_dates(polls.end, recipe.checks.stray_days)
+    for row, near in zip(strays.index, strays, strict=True):
         if seen[row] or not (near < start or near > end or near >= as_of):
             problem = f"{polls.end[row]:%Y-%m-%d} is far from the polls around it ({near:%Y-%m-%d})"
             sheet.complain(row, columns["end"], f"{problem}; is the year wrong? (checks.stray_days)")

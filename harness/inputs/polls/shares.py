@@ -37,8 +37,8 @@ def long_figures(sheet: Sheet, poll_of_row: pd.Series, recipe: Recipe) -> Figure
     unreadable = pd.Index(poll_of_row[[row for row, _ in sheet.problems[before:]]])
     rows = {label: written.index[among(written, [label])] for label in labels}
     if not _remainder_is_computed(recipe):
-        for row, name in written[~among(written, [*labels, ""])].to_dict().items():
-            sheet.complain(row, columns.party, f"{name!r} belongs to none of the recipe's `parties`")
+        for row in written.index[~among(written, [*labels, ""])]:
+            sheet.complain(row, columns.party, f"{written[row]!r} belongs to none of the recipe's `parties`")
     in_file = sheet.keep(sheet.cells).text(columns.party, required=False)
     if absent := [label for label in labels if not among(in_file, [label]).any()]:
         raise InputError(f"{sheet.source}: column {columns.party} has no {absent[0]!r}; it has {listed(in_file)}")
@@ -75,7 +75,8 @@ def decided_shares(figures: Figures, recipe: Recipe) -> tuple[pd.DataFrame, pd.S
     # Some pollsters print the undecided beside shares that already leave them out.
     total = decided.where((decided - 100).abs() < (decided + undecided - 100).abs(), decided + undecided)
     sound = ((total - 100).abs() <= recipe.checks.total + 1e-9) & (decided > 0) & (undecided < 100)
-    for poll, value in total[~sound].to_dict().items():
+    for poll in total.index[~sound]:
+        value = total[poll]
         hint = "is a party or `undecided` not in the recipe?" if value < 100 else "is a share counted twice?"
         figures.complain(poll, None, f"the shares add up to {value:.4g}, not 100 (checks.total); {hint}")
     return shares[sound].div(decided[sound], axis=0), 1 - undecided[sound] / 100, total[sound]

@@ -28,7 +28,8 @@ from harness.inputs.subject import Subject
 from harness.study import Study
 
 DIMS = {
-    ("date", "party"): ("walk", "multinomial", "level"),
+    ("date", "party"): ("walk", "multinomial", "support"),
+    ("date", "axis"): ("opinion",),
     ("date",): TWO_PARTY_NODES,
     ("pollster", "party"): ("houseEffect", "lean"),
     ("poll", "party"): ("primaryVotes", "adjusted_poll"),
@@ -215,6 +216,7 @@ def build(recipe: Recipe, study: Study) -> PollSubject:
             "date": timeline.days,
             "party": pd.Index(list(recipe.parties), name="party"),
             "pollster": pollsters,
+            "axis": pd.RangeIndex(1, len(recipe.parties), name="axis"),
             "poll": pd.RangeIndex(1, len(polls) + 1, name="poll"),
         },
         extras=("walk", "houseEffect", "adjusted_poll", *(TWO_PARTY_NODES if recipe.flows else ())),
