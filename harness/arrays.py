@@ -14,6 +14,11 @@ def pool(draws: Draws) -> Pooled:
     return {name: values.reshape(-1, *values.shape[2:]) for name, values in draws.items()}
 
 
+def node_draws(values: Array, index: Shape) -> Array:
+    """One node of a (draw, *shape) array."""
+    return np.moveaxis(values, 0, -1)[index]
+
+
 def node_name(name: str, index: Shape) -> str:
     """BUGS notation, which counts from 1, for a NumPy index."""
     return f"{name}[{','.join(str(i + 1) for i in index)}]" if index else name

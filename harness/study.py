@@ -35,23 +35,23 @@ class Settings(BaseModel):
 
 
 class Sampling(Settings):
-    chains: int = Field(4, ge=2, le=32)
-    ess: int = Field(1000, ge=100, le=100_000)
-    time_limit: float = Field(600, gt=0)
-    adapt: int = Field(1000, ge=0)
-    burn_in: int = Field(1000, ge=0)
+    chains: int = Field(default=4, ge=2, le=32)
+    ess: int = Field(default=1000, ge=100, le=100_000)
+    time_limit: float = Field(default=600, gt=0)
+    adapt: int = Field(default=1000, ge=0)
+    burn_in: int = Field(default=1000, ge=0)
     modules: Many[Literal["glm", "mix", "msm"]] = ()
     inits: Many[Path] = ()
     start_from: Literal["dispersed", "posterior"] = "dispersed"
 
 
 class Replay(Settings):
-    chains: int = Field(4, ge=1, le=32)
-    adapt: int = Field(1000, ge=0)
-    burn_in: int = Field(10_000, ge=0)
-    iterations: int = Field(100_000, ge=1)
-    thin: int = Field(50, ge=1)
-    note: str = Field("", repr=False)  # what its chart shows; the repr is part of the cache key
+    chains: int = Field(default=4, ge=1, le=32)
+    adapt: int = Field(default=1000, ge=0)
+    burn_in: int = Field(default=10_000, ge=0)
+    iterations: int = Field(default=100_000, ge=1)
+    thin: int = Field(default=50, ge=1)
+    note: str = Field(default="", repr=False)  # what its chart shows; the repr is part of the cache key
 
     @property
     def burnt_draws(self) -> int:
@@ -89,6 +89,11 @@ class Published(Settings):
                 raise ValueError(f"row {row} has {len(values)} values for {len(self.columns)} columns")
         return self
 
+    @property
+    def cells(self) -> dict[tuple[str, str], float]:
+        """By row and column."""
+        return {(row, column): self.rows[row][n] for row in self.rows for n, column in enumerate(self.columns)}
+
 
 class Claim(Settings):
     """A published claim that one cell of this study is nearer to study `nearer_to` than study `than` is."""
@@ -110,7 +115,7 @@ class Study(Settings):
     about: str = ""
     model: Path
     monitor: Many[str] = ()
-    seed: int = Field(1, ge=0)
+    seed: int = Field(default=1, ge=0)
     kind: Literal["polls", "seats", "plain"] = "plain"
     recipe: dict[str, Any] = {}
     constants: dict[str, float] = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from harness.arrays import Array, node_name
+from harness.arrays import Array, node_draws, node_name
 from harness.bugs.constants import named_constants, value_of
 from harness.bugs.graph.unroll import unroll
 from harness.bugs.lint import Finding
@@ -27,7 +27,9 @@ def piled_up(model: Model, fit: Fit) -> list[Finding]:
         cells = indices(relation.target.cells.ravel(), block.shapes[name])
         kept = [cell for cell in cells if all(map(int.__lt__, cell, draws.shape[1:]))]
         for side, bound, width in _chosen_bounds(prior, known):
-            if piled := [node_name(name, cell) for cell in kept if _piles_up(np.abs(draws[:, *cell] - bound), width)]:
+            if piled := [
+                node_name(name, cell) for cell in kept if _piles_up(np.abs(node_draws(draws, cell) - bound), width)
+            ]:
                 nodes = ", ".join(piled[:_LISTED]) + f" and {len(piled) - _LISTED} more" * (len(piled) > _LISTED)
                 message = (
                     f"the posterior of {nodes} piles up against this prior's {side} bound, {bound:g}, so the bound "

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from harness.errors import InputError
@@ -32,16 +33,14 @@ def cell(estimates: Mapping[str, Estimate], table: str, row: str, column: str) -
 def judge(published: Published, estimates: Mapping[str, Estimate], fit: str) -> pd.DataFrame:
     """One row a cell, inconclusive if there are no estimates. Where our value is pinned, `gap` is held or moved."""
     rows = []
-    for row, values in published.rows.items():
-        for column, value in zip(published.columns, values, strict=True):
-            ours, margin = cell(estimates, published.table, row, column) if estimates else (math.nan, math.nan)
-            gap = ""
-            for known in published.gaps:
-                if estimates and known.fit == fit and column in known.ours.get(row, {}):
-                    moved = verdict(ours - known.ours[row][column], margin, known.within) == "differs"
-                    gap = "moved" if moved else "held"
-            judged = verdict(ours - value, margin, published.tolerance)
-            rows.append([fit, published.table, row, column, value, ours, margin, judged, gap])
+    for (row, column), value in published.cells.items():
+        ours, margin = cell(estimates, published.table, row, column) if estimates else (math.nan, math.nan)
+        gap = ""
+        for known in published.gaps:
+            if estimates and known.fit == fit and column in known.ours.get(row, {}):
+                gap = "moved" if verdict(ours - known.ours[row][column], margin, known.within) == "differs" else "held"
+        judged = verdict(ours - value, margin, published.tolerance)
+        rows.append([fit, published.table, row, column, value, ours, margin, judged, gap])
     return pd.DataFrame(rows, columns=[*COLUMNS[1:], "gap"])
 
 
@@ -50,8 +49,9 @@ def status(verdicts: pd.DataFrame) -> int:
     open_cells = verdicts[verdicts["gap"] == ""]
     if (open_cells["verdict"] == "differs").any() or (verdicts["gap"] == "moved").any():
         return 1
-    unsure = (open_cells["verdict"] == "inconclusive").groupby([open_cells["study"], open_cells["fit"]]).mean()
-    return 3 if any(share >= 0.5 if fit == "replay" else share > 0 for (_, fit), share in unsure.items()) else 0
+    unsure = (open_cells["verdict"] == "inconclusive").groupby([open_cells["study"], open_cells["fit"]])
+    allowed = np.where(open_cells["fit"] == "replay", 0.49, 0)
+    return 3 if (unsure.transform("mean") > allowed).any() else 0
 
 
 def judge_claim(claim: Claim, study: str, estimates: Mapping[str, Mapping[str, Estimate]]) -> dict[str, float | str]:

@@ -35,7 +35,7 @@ def summarise(draws: Draws, only: Mapping[str, Positions] | None = None) -> pd.D
 
 
 def labelled(name: str, shape: tuple[int, ...], positions: Positions, rows: Array) -> pd.DataFrame:
-    nodes = pd.Index([node_name(name, index) for index in indices(positions, shape)], str, name="quantity")
+    nodes = pd.Index([node_name(name, index) for index in indices(positions, shape)], dtype="str", name="quantity")
     return pd.DataFrame(rows, nodes, COLUMNS).assign(variable=name, position=positions)
 
 
@@ -64,7 +64,7 @@ def by_node(statistic: Callable[[Array, slice], Array], values: Array, positions
 
 
 def is_constant(mean: Array, spread: Array) -> NDArray[np.bool_]:
-    return spread <= _ROUNDING * np.maximum(1, np.abs(mean))
+    return np.less_equal(spread, _ROUNDING * np.maximum(1, np.abs(mean)))
 
 
 def _summarise(series: Array) -> Array:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from harness.arrays import Draws, Pooled, node_name, pool
+from harness.arrays import Draws, Pooled, node_draws, node_name, pool
 from harness.blocks import Table
 from harness.engines.diagnostics import defined, indices
 from harness.inputs.subject import Subject
@@ -61,7 +61,7 @@ def _summary(draws: Pooled, monitors: tuple[str, ...]) -> Table:
     counts = np.array([len(found) for found in positions.values()])
     most = max([1, *(n for n in range(_SUMMARY_ROWS + 1) if np.minimum(counts, n).sum() <= _SUMMARY_ROWS)])
     nodes = {
-        node_name(name, index): draws[name][:, *index]
+        node_name(name, index): node_draws(draws[name], index)
         for name, found in positions.items()
         for index in indices(found[:most], draws[name].shape[1:])
     }

@@ -102,6 +102,8 @@ def fit(study: Study | str, *, engine: Engine = "auto", replay: bool = False, ca
     if engine not in ("auto", "jags", "hmc") or (replay and engine == "hmc"):
         raise InputError(f"engine {engine!r}: the engines are auto, jags and hmc, and a replay runs in JAGS")
     planned = plan(load(study))
+    for note in planned.subject.notes:
+        log.warning(note)
     if not replay:
         return assemble(planned, sample(planned, engine, cache=cache))
     method, job = planned.study.replay or Replay(), planned.job

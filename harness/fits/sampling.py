@@ -135,4 +135,4 @@ def _read(path: Path) -> Sampled | None:
         labelled(name, draws[name].shape[2:], rows[:, 0].astype(int), rows[:, 1:])
         for name, rows in archive.group(arrays, "summary").items()
     )
-    return Sampled(Run(**header | {"cached": True}), draws, summary, archive.group(arrays, "burn_in"))
+    return Sampled(Run.model_validate(header | {"cached": True}), draws, summary, archive.group(arrays, "burn_in"))

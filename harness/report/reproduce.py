@@ -131,10 +131,9 @@ def _verdicts(result: Reproduction, name: str) -> list[Block]:
 def _choices(result: Reproduction, name: str, published: Published) -> list[Block]:
     """The published cells under each open choice, where the choice moves them and they fit on a line."""
     grid = result.choices[name]
-    cells = [(row, column) for row in published.rows for column in published.columns]
-    theirs = pd.Series([value for values in published.rows.values() for value in values])
+    cells, theirs = list(published.cells), pd.Series(list(published.cells.values()))
     rows = {
-        tuple(point.settings.values()): [point.estimates[published.table].table.frame.at[cell] for cell in cells]
+        tuple(point.settings.values()): drift.ours_of(published, point.estimates[published.table].table.frame).tolist()
         for point in grid.points
         if point.estimates
     }
@@ -172,16 +171,12 @@ def _drift(fits: dict[str, Fit], published: Published) -> list[Block]:
     lengths = Table("lengths", "Other lengths of the same chains", drift.other_lengths(replay, published), note, 2)
     if not (converged and converged.converged):
         return [lengths]
-    answer = converged.tables[published.table]
-    cells = {
-        (row, c): value
-        for row, values in published.rows.items()
-        for c, value in zip(published.columns, values, strict=True)
-    }
-    row, column = max(cells, key=lambda cell: abs(cells[cell] - answer.at[cell]))
-    levels = {"published": cells[row, column], "converged": answer.at[row, column]}
-    if abs(levels["published"] - levels["converged"]) <= published.tolerance:
+    ours = drift.ours_of(published, converged.tables[published.table])
+    misses = (ours - pd.Series(published.cells)).abs()
+    if misses.max() <= published.tolerance:
         return [lengths]
+    row, column = misses.index[int(misses.argmax())]
+    levels = {"published": published.cells[row, column], "converged": ours[row, column]}
     draw = partial(_draw_drift, drift.path_of(replay, published, row, column), levels, plan)
     return [lengths, Chart("drift", f"JAGS's chains against the published value: {row}, {column}", draw, plan.note)]
 

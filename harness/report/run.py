@@ -1,5 +1,6 @@
 """The page for one fit."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -91,8 +92,8 @@ def diagnostics(fit: Fit) -> list[Block]:
 
 def _series(fit: Fit, node: str) -> pd.DataFrame:
     """One column a chain."""
-    name, position = fit.diagnostics.at[node, "variable"], fit.diagnostics.at[node, "position"]
-    return pd.DataFrame(fit.draws[str(name)].reshape(fit.run.chains, fit.run.draws, -1).take(position, 2).T)
+    name, position = fit.diagnostics["variable"][node], fit.diagnostics["position"][node]
+    return pd.DataFrame(fit.draws[name].reshape(fit.run.chains, fit.run.draws, -1)[..., position].T)
 
 
 def _trace(fit: Fit, node: str, figure: "Figure") -> None:
@@ -108,7 +109,8 @@ def _arviz_traces(fit: Fit, nodes: pd.Index, figure: "Figure") -> None:
     data = xr.Dataset({f"{node} ": (("chain", "draw"), _series(fit, node).T.to_numpy()) for node in nodes})
     data = data.assign_coords(chain=range(fit.run.chains), draw=range(fit.run.draws))
     grid = figure.subplots(len(nodes), 2, squeeze=False, width_ratios=[1, 2])
-    for column, plot in enumerate([arviz_plots.plot_dist, arviz_plots.plot_trace]):
+    plots: list[Callable[..., object]] = [arviz_plots.plot_dist, arviz_plots.plot_trace]
+    for column, plot in enumerate(plots):
         targets = xr.Dataset({name: xr.DataArray(axes) for name, axes in zip(data, grid[:, column], strict=True)})
         layout = xr.DataTree.from_dict({"/": xr.Dataset({"figure": xr.DataArray(figure)}), "plot": targets})
         collection = arviz_plots.PlotCollection(data, layout, backend="matplotlib")

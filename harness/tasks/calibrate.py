@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from harness.arrays import Data, Pooled, Shape, node_name, pool
+from harness.arrays import Data, Pooled, Shape, node_draws, node_name, pool
 from harness.bugs.graph.unroll import unroll
 from harness.checks.ranks import rank, uniformity
 from harness.engines.converge import LESSER_ESS
@@ -152,7 +152,7 @@ def _ranks(
         return result.run.problem
     picks = np.linspace(0, result.run.chains * result.run.draws - 1, _RANKED_DRAWS).astype(int)
     joined = {name: np.concatenate([truth[name][None], values[picks]]) for name, values in pool(result.draws).items()}
-    series = pd.DataFrame({node_name(name, index): joined[name][:, *index] for name, index in nodes})
+    series = pd.DataFrame({node_name(name, index): node_draws(joined[name], index) for name, index in nodes})
     with suppress(Declined):  # the only quantity here that would catch an engine that ignored the data
         series["log likelihood"] = _log_likelihood(job, joined)
     values = series.to_numpy()

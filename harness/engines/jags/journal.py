@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness import archive
 from harness.arrays import Data, Pooled
+from harness.errors import InputError
 
 
 @dataclass
@@ -32,5 +33,11 @@ class Journal:
     def append(self, burnt: int, state: Data, draws: Pooled) -> None:
         if self.folder:
             arrays = archive.grouped(state=state, draws=draws)
-            archive.write(self.folder / f"{self.entries}.npz", {"burnt": burnt}, arrays)
+            try:
+                archive.write(self.folder / f"{self.entries}.npz", {"burnt": burnt}, arrays)
+            except OSError as error:
+                raise InputError(
+                    f"cannot save draws under {self.folder}: {error.strerror}. "
+                    "Make room, and the same command goes on from what was saved."
+                ) from None
             self.entries += 1

@@ -14,4 +14,4 @@ class Oracle(Process):
         """The log joint density of every stochastic node that has a value, and the monitored variables."""
         self.compile(values, {}, seed=1)
         found = self.ask("draw", shapes=dict.fromkeys(["deviance", *monitors]), draws=1, thin=1)
-        return -found.pop("deviance").sum() / 2, {name: draws[0] for name, draws in found.items()}
+        return -float(found.pop("deviance").sum()) / 2, {name: draws[0] for name, draws in found.items()}

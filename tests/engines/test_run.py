@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+import harness
+
+RIDGE = """model {
+  for (i in 1:N) { y[i] ~ dnorm(a + b, 1e6) }
+  a ~ dnorm(0, 1)
+  b ~ dnorm(0, 1)
+  %s
+}"""
+DATA = {"N": 20, "y": np.zeros(20)}
+
+
+def test_auto_keeps_jags_where_it_mixes(mean_study):
+    assert harness.fit(mean_study).label == "jags, converged"
+
+
+def test_auto_takes_hmc_where_jags_crawls_and_says_why(write):
+    big = {"N": 5000, "y": np.zeros(5000)}
+    fit = harness.fit(harness.load(write("ridge.bug", RIDGE % ""), data=big))
+    assert fit.label == "hmc, converged"
+    assert "JAGS's pilot" in fit.run.sampler["why"]
+    assert fit.summary.at["a", "sd"] == pytest.approx(0.5**0.5, rel=5 / 1000**0.5)
+
+
+def test_jags_goes_on_to_the_time_limit_where_hmc_declines(write):
+    model = write("ridge.bug", RIDGE % "k ~ dbern(0.5)\n  z ~ dnorm(k, 1)")
+    fit = harness.fit(harness.load(model, data={"N": 5000, "y": np.zeros(5000), "z": 1}, time_limit=1, chains=2))
+    assert fit.label == "jags, not converged"
+    assert "ridge.bug:5" in fit.run.sampler["why"]
+    with pytest.raises(harness.HarnessError, match="has not converged"):
+        _ = fit.tables
+
+
+def test_jags_can_start_from_posterior_draws(write):
+    study = harness.load(write("ridge.bug", RIDGE % ""), data=DATA, start_from="posterior", time_limit=20, ess=100)
+    fit = harness.fit(harness.load(study, model=write("easy.bug", RIDGE.replace("1e6", "0.1") % "")), engine="jags")
+    assert fit.converged
+    assert fit.run.sampler["started_from_hmc"]
