@@ -33,6 +33,10 @@ class Seats:
         return self.votes / self.votes.sum(axis=1, keepdims=True)
 
     @property
+    def national(self) -> Array:
+        return self.votes.sum(axis=0) / self.votes.sum()
+
+    @property
     def majority(self) -> Array:
         """The holder's lead over the next party, as a part of all votes."""
         held = np.arange(self.votes.shape[1]) == self.holder[:, None]
@@ -80,8 +84,7 @@ def contest(seats: Seats, parties: Sequence[str], recipe: Recipe) -> Contest:
         seat = reading.position(recipe.speaker_seat, list(seats.names), "speaker_seat")
         rivals = eligible[seat] & ~holds[seat]
         eligible[seat] = rivals if recipe.speaker == "contested" and rivals.any() else holds[seat]
-    pooled = recipe.national_share == "pooled"
-    national = seats.votes.sum(axis=0) / seats.votes.sum() if pooled else seats.shares.mean(axis=0)
+    national = seats.national if recipe.national_share == "pooled" else seats.shares.mean(axis=0)
     return Contest(seats.shares, national, seats.mix, eligible, seats.nation.codes, recipe.concentration)
 
 

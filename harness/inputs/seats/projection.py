@@ -79,9 +79,9 @@ def project(contest: Contest, shares: Array, rng: np.random.Generator) -> Outcom
     return Outcome(wins / len(shares), np.concatenate(by_nation, axis=1))
 
 
-def uniform_swing(contest: Contest, polled: Array) -> Codes:
+def uniform_swing(contest: Contest, change: Array) -> Codes:
     """Each seat's winner if every party's national change is added to its share there."""
-    return np.where(contest.eligible, contest.previous + polled - contest.national, -np.inf).argmax(axis=1)
+    return np.where(contest.eligible, contest.previous + change, -np.inf).argmax(axis=1)
 
 
 def _parts(contest: Contest, shares: Array) -> Iterator[Array]:

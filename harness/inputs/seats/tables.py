@@ -23,10 +23,12 @@ def seat_totals(election: Election, outcome: Outcome) -> Table:
         "held": _tally(election, election.seats.holder),
     }
     noise = "" if election.contest.concentration is None else " and for noise in each seat"
-    note = (
-        f"Under seats, each goes to its likeliest winner. A majority is {election.majority}. Intervals and "
-        f"chances allow for the polls' sampling error{noise}, but not for biased polls or a change of mind."
+    caveat = (
+        "No poll is used: this is the prior alone."
+        if election.polled is None
+        else f"Intervals and chances allow for sampling error{noise}, but not for biased polls or a change of mind."
     )
+    note = f"Under seats, each goes to its likeliest winner. A majority is {election.majority}. {caveat}"
     return Table("seats", "Seats", pd.DataFrame(columns, election.parties), note, headline=True)
 
 
@@ -45,7 +47,7 @@ def score(election: Election, outcome: Outcome, result: Codes) -> Table:
     certain = np.eye(len(election.parties))
     chances = {"this forecast": outcome.chance, "no change": certain[election.seats.holder]}
     if election.polled is not None:
-        chances["uniform swing"] = certain[uniform_swing(election.contest, election.polled)]
+        chances["uniform swing"] = certain[uniform_swing(election.contest, election.polled - election.seats.national)]
     rows = {
         method: ((chance.argmax(axis=1) == result).sum(), ((chance - certain[result]) ** 2).sum(axis=1).mean())
         for method, chance in chances.items()
@@ -68,7 +70,7 @@ def share_intervals(election: Election, shares: Array) -> pd.DataFrame:
 def vote_shares(election: Election, shares: Array) -> Table:
     by_group = pd.DataFrame(100 * shares.mean(axis=0).T, election.parties, election.groups.to_list())
     frame = pd.concat([share_intervals(election, shares), by_group], axis=1)
-    frame["last time"] = 100 * election.contest.national
+    frame["last time"] = 100 * election.seats.national
     mixed = ", ".join(f"{weight:.0%} {group}" for group, weight in zip(election.groups, election.weights, strict=True))
     return Table("shares", "Vote shares (%)", frame, f"The national share takes the voters as {mixed}.", headline=True)
 

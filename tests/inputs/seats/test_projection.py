@@ -45,8 +45,8 @@ def test_winners_worked_by_hand():
 
 
 def test_uniform_swing_adds_the_national_change_and_needs_a_candidate():
-    assert uniform_swing(BY_HAND, np.array([0.39, 0.51, 0.1])).tolist() == [1, 1]
-    assert uniform_swing(BY_HAND, np.array([0.1, 0.1, 0.8])).tolist() == [2, 1]
+    assert uniform_swing(BY_HAND, np.array([-0.11, 0.11, 0])).tolist() == [1, 1]
+    assert uniform_swing(BY_HAND, np.array([-0.4, -0.3, 0.7])).tolist() == [2, 1]
 
 
 @pytest.mark.parametrize("agreement", [1, 30, 3000])
