@@ -6,6 +6,7 @@ Two tries that land on the same form define the same node, provided that their l
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice, product
 
 from harness.bugs.printer import show
@@ -106,6 +107,7 @@ def _form(expression: Expression, counters: Counters) -> Form:
     return _term(f"{expression.function}()", *forms)
 
 
+@lru_cache(maxsize=10_000)  # equal terms are then one object, and compare at once however deep they are
 def _term(*identity: Hashable) -> Form:
     return frozenset({(identity, 1)})
 

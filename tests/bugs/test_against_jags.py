@@ -48,6 +48,7 @@ def accepts(read, refusal):
 def test_we_accept_what_jags_accepts(tmp_path, cases):
     rng, path, verdicts = random.Random(cases), tmp_path / "m.bug", []
     for text in (mutated(rng) for _ in range(cases)):
+        path.unlink(missing_ok=True)  # some file systems flush on every overwrite
         path.write_text(text)
         ours = accepts(lambda text=text: parse(text), InputError)
         theirs = accepts(lambda: Console().checkModel(str(path)), JagsError)

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -81,3 +82,12 @@ def test_undefined_names_need_the_data():
     messages = [finding.message for finding in findings(text, ["N"])]
     assert [message.split("`")[1] for message in messages] == ["K", "Tau", "i"]
     assert "did you mean `tau`?" in messages[1]
+
+
+def test_each_example_in_the_manual_shows_its_rule():
+    page = (JAGS.parent / "docs" / "lint.md").read_text()
+    examples = re.findall(r"## ([a-z-]+)\n[^#]*?```bugs\n(.*?)```", page, re.DOTALL)
+    assert len(examples) == 5
+    for code, body in examples:
+        names = [] if code == "undefined-name" else None
+        assert [finding.code for finding in findings(body, names)] == [code]

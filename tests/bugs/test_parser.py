@@ -95,6 +95,10 @@ def test_errors_name_the_place_and_the_cause(text, message):
     assert message in str(caught.value)
 
 
+def test_a_reserved_word_may_name_a_function():
+    assert expression("var(y)") == Call("var", (Variable("y"),))
+
+
 def test_limits():
     assert parse("model { x <- " + "exp(" * (MAX_DEPTH - 2) + "a" + ")" * (MAX_DEPTH - 2) + "}").body
     with pytest.raises(InputError, match="nested more than"):
