@@ -80,9 +80,7 @@ def _against_polls(draws: Pooled, polls: Polls, pollsters: pd.Index, recipe: Rec
     houses = pollsters.get_indexer(pd.Index(polls.about.pollster))
     forecast = by_house.mean(axis=0, dtype=float)[houses].clip(0, 1)
     spread = np.sqrt(by_house.var(axis=0)[houses] + forecast * (1 - forecast) / polls.about[["size"]].to_numpy())
-    shares = polls.shares.copy()
-    if recipe.remainder:  # it means something else in a poll that omits a party
-        shares[recipe.remainder] = shares[recipe.remainder].where(shares.notna().all(axis=1))
+    shares = polls.comparable_shares(recipe.remainder)
     error = forecast - shares
     columns = {
         "polls": shares.count().astype(float),

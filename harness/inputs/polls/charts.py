@@ -1,186 +1,94 @@
-"""Drawing daily votes and house effects. Each function fills a figure with panels."""
+"""Which charts a poll study shows, alone and beside others."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
-
-from harness.arrays import Array
-from harness.inputs.polls.estimates import interval
+from harness.arrays import Pooled
+from harness.blocks import Chart
+from harness.inputs.polls.drawing import Leans, Trend, draw_house_effects, draw_overlaid_trends, draw_trends
+from harness.inputs.polls.estimates import two_party
+from harness.inputs.polls.model_data import flow_vector
+from harness.inputs.polls.reading import Polls
 from harness.inputs.polls.recipe import Recipe
 from harness.inputs.polls.timeline import Timeline
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-BANDS = {99: 0.12, 95: 0.24, 80: 0.40, 50: 0.58}  # per cent, and the depth of its tint
 PARTY_COLOURS = ("#1f5fa8", "#c8322f", "#2e8b3d", "#e08214", "#7b52a1", "#0f9aa8", "#a6761d", "#d6569b")
 FIT_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 REMAINDER_COLOUR = "#7a6f66"
-INK = "#2b2b2b"
-MARKERS = "os^Dv<>ph"
-MOST_DRAWS = 4000
 
 
 @dataclass(frozen=True)
-class Trend:
-    """One panel's daily vote, in proportions."""
+class Panels:
+    """What one fit has to draw."""
 
-    draws: Array  # (draw, day)
-    timeline: Timeline
-    colour: str
-    polls: pd.DataFrame | None = None  # pollster, date, share
-    results: pd.Series | None = None  # by date
+    votes: dict[str, Trend]  # by party
+    preferred: dict[str, Trend]  # by flows
+    leans: dict[str, Leans]  # by party
+    leader: str
 
 
-def party_colours(recipe: Recipe) -> dict[str, str]:
+def panels_of(draws: Pooled, polls: Polls, timeline: Timeline, recipe: Recipe) -> Panels:
     spare = cycle(PARTY_COLOURS)
-    return {
-        party: REMAINDER_COLOUR if party == recipe.remainder else next(spare) for party in recipe.parties
-    } | recipe.colours
+    colours = {party: REMAINDER_COLOUR if party == recipe.remainder else next(spare) for party in recipe.parties}
+    colours |= recipe.colours
+    panels = Panels({}, {}, {}, recipe.two_party_leader or "")
+    shares = polls.comparable_shares(recipe.remainder)
+    for place, (party, colour) in enumerate(colours.items()):
+        if "walk" in draws:
+            points = polls.about.assign(share=shares[party])
+            panels.votes[party] = Trend(draws["walk"][:, :, place], timeline, colour, points, timeline.anchors[party])
+        if "houseEffect" in draws:
+            panels.leans[party] = Leans(draws["houseEffect"][:, :, place], polls.pollsters, colour)
+    for name, votes in (two_party(draws, recipe) if "walk" in draws else {}).items():
+        points = polls.about.assign(share=polls.shares.fillna(0).to_numpy() @ flow_vector(recipe.flows[name], recipe))
+        panels.preferred[f"On {name} flows"] = Trend(votes, timeline, colours[panels.leader], points)
+    return panels
 
 
-def trend_inches(panels: int) -> tuple[float, float]:
+def fit_charts(panels: Panels) -> list[Chart]:
+    charts = []
+    if panels.votes:
+        note = "Daily medians with 50, 80, 95 and 99% bands. Polls are shown before house effects are taken out."
+        draw = partial(draw_trends, trends=panels.votes)
+        charts.append(Chart("votes", "Voting intention", draw, note, _trend_inches(len(panels.votes))))
+    if panels.preferred:
+        note = "Each poll is shown as its first preferences under the same flows, not as its published figure."
+        draw = partial(draw_trends, trends=panels.preferred, majority=True)
+        inches = _trend_inches(len(panels.preferred))
+        charts.append(Chart("tpp", f"{panels.leader} two-party preferred", draw, note, inches))
+    return charts + _house_charts({party: {"": leans} for party, leans in panels.leans.items()})
+
+
+def overlay_charts(fits: Mapping[str, Panels]) -> list[Chart]:
+    votes: dict[str, dict[str, Trend]] = {}
+    preferred: dict[str, dict[str, Trend]] = {}
+    houses: dict[str, dict[str, Leans]] = {}
+    for (name, panels), colour in zip(fits.items(), cycle(FIT_COLOURS)):
+        for party, trend in panels.votes.items():
+            votes.setdefault(party, {})[name] = replace(trend, colour=colour)
+        for trend in list(panels.preferred.values())[:1]:
+            preferred.setdefault(panels.leader, {})[name] = replace(trend, colour=colour)
+        for party, leans in panels.leans.items():
+            houses.setdefault(party, {})[name] = replace(leans, colour=colour)
+    charts = []
+    for name, title, trends in (("votes", "Voting intention", votes), ("tpp", "Two-party preferred", preferred)):
+        if trends:
+            draw = partial(draw_overlaid_trends, panels=trends, majority=trends is preferred)
+            charts.append(Chart(name, title, draw, "Daily medians with 95% bands.", _trend_inches(len(trends))))
+    return charts + _house_charts(houses)
+
+
+def _house_charts(panels: Mapping[str, Mapping[str, Leans]]) -> list[Chart]:
+    if not panels:
+        return []
+    pollsters = {name for fits in panels.values() for leans in fits.values() for name in leans.pollsters}
+    row_inches = 0.2 + 0.1 * max(map(len, panels.values()))
+    inches = 10, min(60, 0.8 + -(-len(panels) // 4) * (0.9 + len(pollsters) * row_inches))
+    note = "How far each pollster overstates each party: medians, with 50 and 95% intervals."
+    return [Chart("house-effects", "House effects", partial(draw_house_effects, panels=panels), note, inches)]
+
+
+def _trend_inches(panels: int) -> tuple[float, float]:
     return 10, 1.2 + 2.9 * -(-panels // 2)
-
-
-def house_inches(parties: int, pollsters: int, fits: int = 1) -> tuple[float, float]:
-    return 10, min(60, 0.8 + -(-parties // 4) * (0.9 + pollsters * (0.2 + 0.1 * fits)))
-
-
-def draw_trends(figure: "Figure", trends: Mapping[str, Trend], *, majority: bool = False) -> None:
-    """With `majority`, the panels share a scale and mark 50%."""
-    from matplotlib.colors import to_rgb
-    from matplotlib.patches import Patch
-
-    def tint(colour: str, depth: float) -> tuple[float, float, float]:
-        red, green, blue = (1 - depth * (1 - channel) for channel in to_rgb(colour))
-        return red, green, blue
-
-    panels = _panels(figure, len(trends), 2, sharey=majority)
-    for axes, (title, trend) in zip(panels, trends.items(), strict=True):
-        days, quantile = trend.timeline.days.to_numpy(), _quantiles(trend.draws)
-        for width, depth in BANDS.items():
-            low, high = quantile[50 - width / 2], quantile[50 + width / 2]
-            axes.fill_between(days, low, high, color=tint(trend.colour, depth), linewidth=0, zorder=1.6)
-        axes.plot(days, quantile[50], color=trend.colour, linewidth=1.5, zorder=3)
-        _mark_polls(axes, trend)
-        _finish_trend(axes, f"{title}: {quantile[50][-1]:.1f}%", [trend], majority)
-    bands = [Patch(color=tint(INK, depth), label=f"{width}%") for width, depth in reversed(BANDS.items())]
-    _legend(figure, panels, bands)
-
-
-def draw_overlaid_trends(
-    figure: "Figure", panels: Mapping[str, Mapping[str, Trend]], *, majority: bool = False
-) -> None:
-    """Each panel holds several named fits."""
-    grid = _panels(figure, len(panels), 2)
-    for axes, (title, fits) in zip(grid, panels.items(), strict=True):
-        for name, trend in fits.items():
-            days, quantile = trend.timeline.days.to_numpy(), _quantiles(trend.draws)
-            axes.fill_between(days, quantile[2.5], quantile[97.5], color=trend.colour, alpha=0.13, linewidth=0)
-            axes.plot(days, quantile[50], color=trend.colour, linewidth=1.4, label=f" {name}")
-        _finish_trend(axes, title, list(fits.values()), majority)
-    _legend(figure, grid)
-
-
-def draw_house_effects(figure: "Figure", panels: Mapping[str, Mapping[str, tuple[Array, pd.Index, str]]]) -> None:
-    """By party and then by fit: draws by pollster, the pollsters, and a colour."""
-    names = pd.Index([name for fits in panels.values() for _, index, _ in fits.values() for name in index]).unique()
-    grid = _panels(figure, len(panels), 4, sharex=True, sharey=True)
-    for axes, (party, fits) in zip(grid, panels.items(), strict=True):
-        for place, (fit, (draws, pollsters, colour)) in enumerate(fits.items()):
-            rows = names.get_indexer(pollsters) + 0.7 * ((place + 0.5) / len(fits) - 0.5)
-            wide = interval(draws, pollsters)
-            axes.hlines(rows, wide["q2.5"], wide["q97.5"], color=colour, linewidth=1.1)
-            axes.hlines(rows, *100 * np.quantile(draws, [0.25, 0.75], axis=0), color=colour, linewidth=3.2)
-            axes.plot(
-                wide["median"], rows, "o", color=colour, markerfacecolor="white", markersize=4, label=fit and f" {fit}"
-            )
-        axes.axvline(0, color=INK, linewidth=0.8, zorder=1.8)
-        axes.set_title(party, loc="left", fontsize="medium")
-        axes.set_xlabel("points")
-        axes.tick_params(axis="y", length=0)
-        axes.locator_params(axis="x", nbins=5)
-    grid[0].set_yticks(range(len(names)), [_short(name) for name in names])
-    grid[0].set_ylim(len(names) - 0.5, -0.5)
-    _legend(figure, grid)
-
-
-def _panels(figure: "Figure", count: int, across: int, **shared: Any) -> "list[Axes]":
-    across = min(count, across)
-    grid = list(figure.subplots(-(-count // across), across, squeeze=False, **shared).flat)
-    for unused in grid[count:]:
-        unused.remove()
-    return grid[:count]
-
-
-def _quantiles(draws: Array) -> dict[float, Array]:
-    """Every band's edges, in per cent, from one sort."""
-    ordered = np.array(draws[:: -(-len(draws) // MOST_DRAWS)].T, dtype=np.float32, order="C")
-    ordered.sort()
-    levels = [50, *(50 + side * width / 2 for width in BANDS for side in (-1, 1))]
-    return {level: 100 * ordered[:, round(level / 100 * (ordered.shape[1] - 1))] for level in levels}
-
-
-def _mark_polls(axes: "Axes", trend: Trend) -> None:
-    """The busiest pollsters each get a marker, and the rest share one."""
-    if trend.polls is None:
-        return
-    busiest = trend.polls.pollster.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
-    markers = dict(zip(busiest, MARKERS, strict=False))
-    groups = [(name, marker, trend.polls.pollster == name) for name, marker in markers.items()]
-    groups.append(("other pollsters", "x", ~trend.polls.pollster.isin(markers)))
-    for name, marker, own in groups:
-        if own.any():
-            dates, shares = trend.polls.date[own].to_numpy(), 100 * trend.polls.share[own].to_numpy()
-            style: dict[str, Any] = {"markersize": 3.6, "markeredgewidth": 0.6, "fillstyle": "none", "alpha": 0.7}
-            axes.plot(dates, shares, marker, color=INK, label=f" {_short(name)}", zorder=2.5, **style)
-
-
-def _finish_trend(axes: "Axes", title: str, trends: Sequence[Trend], majority: bool) -> None:
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
-
-    for day in {day for trend in trends for day in trend.timeline.discontinuities}:
-        axes.axvline(date2num(day), color=INK, linewidth=0.7, linestyle=":", label="discontinuity", zorder=1.7)
-    for trend in trends:
-        if trend.results is not None and len(trend.results):
-            style: dict[str, Any] = {
-                "markersize": 11,
-                "color": "#ffd23f",
-                "markeredgecolor": INK,
-                "markeredgewidth": 0.7,
-            }
-            axes.plot(
-                trend.results.index.to_numpy(), 100 * trend.results.to_numpy(), "*", label="election", zorder=4, **style
-            )
-    if majority:
-        axes.axhline(50, color=INK, linewidth=0.8, zorder=1.8)
-    locator = AutoDateLocator(minticks=3, maxticks=7)
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-    axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
-    axes.yaxis.set_major_formatter("{x:g}%")
-    axes.margins(x=0.02)
-    axes.set_title(title, loc="left", fontsize="medium")
-
-
-def _legend(figure: "Figure", panels: "Sequence[Axes]", first: Sequence[Any] = ()) -> None:
-    """Users' names are labelled with a leading space, as Matplotlib hides a label that starts with `_`."""
-    entries = {handle.get_label(): handle for handle in first}
-    for axes in panels:
-        handles, labels = axes.get_legend_handles_labels()
-        entries |= {label.strip(): handle for label, handle in zip(labels, handles, strict=True)}
-    if entries:
-        across = max(2, min(8, 110 // (7 + max(map(len, entries)))))
-        figure.legend(
-            entries.values(), entries, loc="outside lower center", ncols=across, frameon=False, fontsize="small"
-        )
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 32 else name[:31] + "…"

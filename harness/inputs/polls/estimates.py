@@ -27,9 +27,8 @@ def two_party(draws: Pooled, recipe: Recipe, days: int | slice = slice(None)) ->
     node = next((draws[name] for name in TWO_PARTY_NODES if name in draws), None)
     votes = {}
     for position, (name, flows) in enumerate(recipe.flows.items()):
-        is_own = position == 0 and node is not None
         votes[name] = (
-            node[:, days] if is_own and node is not None else draws["walk"][:, days] @ flow_vector(flows, recipe)
+            node[:, days] if position == 0 and node is not None else draws["walk"][:, days] @ flow_vector(flows, recipe)
         )
     return votes
 

@@ -36,24 +36,26 @@ def residuals(fitted: Array, polls: Polls) -> Array:
     )
 
 
-def scatter_by_pollster(fitted: Array, polls: Polls, pollsters: pd.Index) -> pd.DataFrame:
+def scatter_by_pollster(fitted: Array, polls: Polls) -> pd.DataFrame:
     """A posterior predictive check of Pearson's statistic, whose replicates are chi-squared."""
     from scipy.special import chdtrc
 
     by_poll = (residuals(fitted, polls) ** 2).sum(axis=2)
     freedom = polls.shares.count(axis=1).to_numpy() - 1
     rows = []
-    for pollster in pollsters:
+    for pollster in polls.pollsters:
         own = (polls.about.pollster == pollster).to_numpy()
         statistic, degrees = by_poll[:, own].sum(axis=1), freedom[own].sum()
         p = chdtrc(degrees, statistic).mean()
         verdict = "noisier" if p < TAIL else "steadier" if p > 1 - TAIL else "as expected"
         rows.append((own.sum(), np.sqrt(statistic.mean() / degrees), p, verdict))
-    return pd.DataFrame(rows, pollsters, ["polls", "scatter", "p", "verdict"])
+    return pd.DataFrame(rows, polls.pollsters, ["polls", "scatter", "p", "verdict"])
 
 
-def pollster_table(draws: Pooled, polls: Polls, pollsters: pd.Index) -> Table:
-    frame = scatter_by_pollster(draws["adjusted_poll"], polls, pollsters)
+def pollster_table(draws: Pooled, polls: Polls) -> Table | None:
+    if "adjusted_poll" not in draws:
+        return None
+    frame = scatter_by_pollster(draws["adjusted_poll"], polls)
     note = (
         "Scatter is the polls' spread around the model's fitted values, as a multiple of the sampling error at the "
         "sample sizes used. p is the chance that polls simulated from the fit scatter more: under "

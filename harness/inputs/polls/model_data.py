@@ -25,8 +25,8 @@ LEAST_TYPICAL = 0.01  # keeps the steps of a party that polls 0 finite
 _ALL_BUT_THE_FIRST_HOUSE = Call(":", (Number(2), Variable("HOUSECOUNT")))
 
 
-def model_data(polls: Polls, pollsters: pd.Index, timeline: Timeline, recipe: Recipe, model: Model) -> Data:
-    counts, reported = polls.counts, polls.shares.notna()
+def model_data(polls: Polls, timeline: Timeline, recipe: Recipe, model: Model) -> Data:
+    counts, pollsters, reported = polls.counts, polls.pollsters, polls.shares.notna()
     typical = polls.shares.mean().fillna(0).clip(lower=LEAST_TYPICAL)
     typical /= typical.sum()
     reports = reported.groupby(polls.about.pollster).any().loc[pollsters]

@@ -41,6 +41,17 @@ class Polls:
     def keep(self, wanted: pd.Series) -> "Polls":
         return Polls(self.source, self.about[wanted], self.shares[wanted])
 
+    def comparable_shares(self, remainder: str | None) -> pd.DataFrame:
+        """Without the remainder of a poll that omits a party, where it means something else."""
+        shares = self.shares.copy()
+        if remainder:
+            shares.loc[shares.isna().any(axis=1), remainder] = np.nan
+        return shares
+
+    @property
+    def pollsters(self) -> pd.Index:
+        return pd.Index(sorted(self.about.pollster.unique(), key=fold), name="pollster")
+
     @property
     def counts(self) -> np.ndarray:
         return np.round(self.shares.fillna(0).to_numpy() * self.about[["size"]].to_numpy())
@@ -146,12 +157,14 @@ def _in_window(
         undated = polls.published.isna() & seen
         notes += _note(undated.sum(), "poll", "with no publication date taken as published the day after fieldwork")
 
+    def inside(days: pd.Series) -> pd.Series:
+        return ~((days < start) | (days > end) | (days >= as_of))
+
     # A wrong year can carry a poll out of the window, so what counts is where it seems to belong.
-    touches = seen | later | ~((polls.start < start) & (polls.end < start) | (polls.start > end) & (polls.end > end))
-    mistakes.check_fieldwork(polls[touches & ~(polls.start >= as_of) | seen | later], sheet, columns, recipe)
+    mistakes.check_fieldwork(polls[seen | later | inside(polls.start) | inside(polls.end)], sheet, columns, recipe)
     strays = mistakes.stray_dates(polls.end, recipe.checks.stray_days)
     for row, near in zip(strays.index, strays, strict=True):
-        if seen[row] or not (near < start or near > end or near >= as_of):
+        if seen[row] or inside(strays)[row]:
             problem = f"{polls.end[row]:%Y-%m-%d} is far from the polls around it ({near:%Y-%m-%d})"
             sheet.complain(row, columns["end"], f"{problem}; is the year wrong? (checks.stray_days)")
     if not seen.any():

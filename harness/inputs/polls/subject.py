@@ -1,9 +1,7 @@
 """A poll study behind the `Subject` interface."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import cycle
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -14,16 +12,15 @@ from harness.arrays import Pooled, Shape
 from harness.blocks import Block, Chart, Table
 from harness.bugs.parser import parse_file
 from harness.errors import InputError
-from harness.inputs.polls import charts
 from harness.inputs.polls.backtest import Future, find_future, score_tables
+from harness.inputs.polls.charts import Panels, fit_charts, overlay_charts, panels_of
 from harness.inputs.polls.elections import read_elections
-from harness.inputs.polls.estimates import TWO_PARTY_NODES, latest_table, movement_tables, two_party
+from harness.inputs.polls.estimates import TWO_PARTY_NODES, latest_table, movement_tables
 from harness.inputs.polls.fit_checks import pollster_table, zero_sum_table
-from harness.inputs.polls.model_data import flow_vector, model_data
+from harness.inputs.polls.model_data import model_data
 from harness.inputs.polls.reading import Polls, read_polls
 from harness.inputs.polls.recipe import MAX_POLLSTERS, Recipe
 from harness.inputs.polls.timeline import Timeline, make_timeline
-from harness.inputs.sheets import fold
 from harness.inputs.subject import Subject
 from harness.study import Study
 
@@ -60,83 +57,13 @@ class PollSubject(Subject):
         return tables
 
     def details(self, draws: Pooled) -> list[Block]:
-        draws, pollsters = self._labelled(draws), self.coords["pollster"]
-        blocks: list[Block | None] = []
-        if votes := self._votes(draws):
-            note = "Daily medians with 50, 80, 95 and 99% bands. Polls are shown before house effects are taken out."
-            draw = partial(charts.draw_trends, trends=votes)
-            blocks.append(Chart("votes", "Voting intention", draw, note, charts.trend_inches(len(votes))))
-        if preferred := self._preferred(draws):
-            note = "Each poll is shown as its first preferences under the same flows, not as its published figure."
-            draw = partial(charts.draw_trends, trends=preferred, majority=True)
-            title = f"{self.recipe.two_party_leader} two-party preferred"
-            blocks.append(Chart("tpp", title, draw, note, charts.trend_inches(len(preferred))))
-        if "houseEffect" in draws:
-            panels = {
-                party: {"": (draws["houseEffect"][:, :, place], pollsters, colour)}
-                for place, (party, colour) in enumerate(charts.party_colours(self.recipe).items())
-            }
-            note = "How far each pollster overstates each party: medians, with 50 and 95% intervals."
-            draw = partial(charts.draw_house_effects, panels=panels)
-            blocks.append(
-                Chart("house-effects", "House effects", draw, note, charts.house_inches(len(panels), len(pollsters)))
-            )
-        blocks.append(zero_sum_table(draws))
-        if "adjusted_poll" in draws:
-            blocks.append(pollster_table(draws, self.polls, pollsters))
-        return [block for block in blocks if block]
+        draws = self._labelled(draws)
+        checks = zero_sum_table(draws), pollster_table(draws, self.polls)
+        return [*fit_charts(self._panels(draws)), *(table for table in checks if table)]
 
     def overlays(self, fits: Mapping[str, tuple[Self, Pooled]]) -> list[Chart]:
-        votes: dict[str, dict[str, charts.Trend]] = {}
-        preferred: dict[str, dict[str, charts.Trend]] = {}
-        houses: dict[str, dict[str, tuple[np.ndarray, pd.Index, str]]] = {}
-        for (name, (subject, draws)), colour in zip(fits.items(), cycle(charts.FIT_COLOURS)):
-            if not isinstance(subject, PollSubject):
-                continue
-            draws = subject._labelled(draws)
-            for party, trend in subject._votes(draws).items():
-                votes.setdefault(party, {})[name] = replace(trend, colour=colour)
-            for trend in list(subject._preferred(draws).values())[:1]:
-                preferred.setdefault(str(subject.recipe.two_party_leader), {})[name] = replace(trend, colour=colour)
-            for place, party in enumerate(subject.recipe.parties if "houseEffect" in draws else ()):
-                houses.setdefault(party, {})[name] = (
-                    draws["houseEffect"][:, :, place],
-                    subject.coords["pollster"],
-                    colour,
-                )
-
-        bands = "Medians with 95% bands."
-        trends, rows = (
-            charts.draw_overlaid_trends,
-            len({name for fit in houses.values() for _, names, _ in fit.values() for name in names}),
-        )
-        overlays = [
-            votes
-            and Chart(
-                "votes",
-                "Voting intention",
-                partial(trends, panels=votes),
-                bands,
-                charts.trend_inches(len(votes)),
-            ),
-            preferred
-            and Chart(
-                "tpp",
-                "Two-party preferred",
-                partial(trends, panels=preferred, majority=True),
-                bands,
-                charts.trend_inches(len(preferred)),
-            ),
-            houses
-            and Chart(
-                "house-effects",
-                "House effects",
-                partial(charts.draw_house_effects, panels=houses),
-                "Medians, with 50 and 95% intervals.",
-                charts.house_inches(len(houses), rows, len(fits)),
-            ),
-        ]
-        return [chart for chart in overlays if isinstance(chart, Chart)]
+        alike = {name: fit for name, fit in fits.items() if isinstance(fit[0], PollSubject)}
+        return overlay_charts({name: subject._panels(draws) for name, (subject, draws) in alike.items()})
 
     def source_of(self, name: str, index: Shape) -> str | None:
         leading = self.dims.get(name, ("",))[0]
@@ -165,34 +92,8 @@ class PollSubject(Subject):
 
         return {name: values for name, values in draws.items() if name not in self.dims or fits(name)}
 
-    def _votes(self, draws: Pooled) -> dict[str, charts.Trend]:
-        if "walk" not in draws:
-            return {}
-        shares = self.polls.shares.copy()
-        if self.recipe.remainder:  # it means something else in a poll that omits a party
-            shares.loc[shares.isna().any(axis=1), self.recipe.remainder] = np.nan
-        return {
-            party: charts.Trend(
-                draws["walk"][:, :, place],
-                self.timeline,
-                colour,
-                self.polls.about.assign(share=shares[party]),
-                self.timeline.anchors[party],
-            )
-            for place, (party, colour) in enumerate(charts.party_colours(self.recipe).items())
-        }
-
-    def _preferred(self, draws: Pooled) -> dict[str, charts.Trend]:
-        if "walk" not in draws:
-            return {}
-        trends = {}
-        for name, votes in two_party(draws, self.recipe).items():
-            colour = charts.party_colours(self.recipe)[str(self.recipe.two_party_leader)]
-            implied = self.polls.shares.fillna(0).to_numpy() @ flow_vector(self.recipe.flows[name], self.recipe)
-            trends[f"On {name} flows"] = charts.Trend(
-                votes, self.timeline, colour, self.polls.about.assign(share=implied)
-            )
-        return trends
+    def _panels(self, draws: Pooled) -> Panels:
+        return panels_of(self._labelled(draws), self.polls, self.timeline, self.recipe)
 
 
 def build(recipe: Recipe, study: Study) -> PollSubject:
@@ -200,7 +101,7 @@ def build(recipe: Recipe, study: Study) -> PollSubject:
         return study.locate(source) if isinstance(source, Path) else source
 
     polls, later, notes = read_polls(located(recipe.polls), recipe)
-    pollsters = pd.Index(sorted(polls.about.pollster.unique(), key=fold), name="pollster")
+    pollsters = polls.pollsters
     if len(pollsters) > MAX_POLLSTERS:
         raise InputError(f"{polls.source}: {len(pollsters):,} pollsters are past the limit of {MAX_POLLSTERS}")
     wanted = recipe.anchor or recipe.score
@@ -210,7 +111,7 @@ def build(recipe: Recipe, study: Study) -> PollSubject:
     if len(pollsters) == 1 and timeline.anchors.empty:
         notes.append(f"With one pollster and no anchor, any lean of {pollsters[0]} is part of the estimate.")
     return PollSubject(
-        data=model_data(polls, pollsters, timeline, recipe, parse_file(study.model_file)),
+        data=model_data(polls, timeline, recipe, parse_file(study.model_file)),
         dims={name: dims for dims, names in DIMS.items() for name in names},
         coords={
             "date": timeline.days,
