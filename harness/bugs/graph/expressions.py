@@ -9,6 +9,7 @@ import numpy as np
 
 from harness.arrays import Array, Shape, node_name
 from harness.bugs.graph.functions import FUNCTIONS, permute, reshape, select, squeezed
+from harness.bugs.graph.laws import distribution_function
 from harness.bugs.graph.terms import (
     Constant,
     Indices,
@@ -205,7 +206,8 @@ class Passes:
 def call(name: str, arguments: tuple[Term, ...]) -> Term:
     function = FUNCTIONS.get(name)
     if function is None:
-        return Opaque(arguments[0].shape if name == "mexp" else (), name, arguments)
+        shape = arguments[0].shape if name == "mexp" else ()
+        return distribution_function(name, arguments) or Opaque(shape, name, arguments)
     try:
         signature(function).bind(*arguments)
     except TypeError:

@@ -4,7 +4,7 @@ A term's value has the axes `(*shape, passes, draws)`, and either of the last tw
 a scalar broadcasts against a vector as it does in BUGS, and the long axes are the contiguous ones.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -102,6 +102,13 @@ def _concatenate(xp: Any, *vectors: Any) -> Any:
     return xp.concatenate([xp.broadcast_to(vector, (len(vector), *batch)) for vector in vectors])
 
 
+def _join(xp: Any, *arguments: Any) -> Any:
+    *parts, counts = arguments
+    draws = max(part.shape[-1] for part in parts)
+    filled = [xp.broadcast_to(part, (*part.shape[:-2], n, draws)) for part, n in zip(parts, counts, strict=True)]
+    return xp.concatenate(filled, axis=-2)
+
+
 def _pick(xp: Any, array: Any, index: Any) -> Any:
     index = (index.astype(int) - 1).reshape((1,) * (array.ndim - 2) + index.shape)
     chosen = xp.take_along_axis(array, xp.clip(index, 0, len(array) - 1), axis=0)
@@ -122,6 +129,7 @@ STRUCTURAL: dict[str, Any] = {
     "along": lambda xp, x, how: getattr(xp, how)(x, axis=0, stable=True) * 1.0,
     "linalg": lambda xp, x, how: _on_matrices(xp, getattr(xp.linalg, how), x),
     "concatenate": _concatenate,
+    "join": _join,
     "pick": _pick,
     "matmul": _matmul,
     "call": lambda xp, *arguments: arguments[-1](*arguments[:-1]),
@@ -169,9 +177,9 @@ def each(operation: str, *operands: Operand) -> Term:
     return apply(operation, common_shape(arguments), arguments)
 
 
-def walk(*roots: Term) -> Iterator[Term]:
-    """Every term once, arguments first. A long sum is a deep tree, so this does not recurse."""
-    seen: set[Term] = set()
+def walk(*roots: Term, stop: Iterable[Term] = ()) -> Iterator[Term]:
+    """Every term once, arguments first, short of those in `stop`. A whole model is too deep to recurse into."""
+    seen = set(stop)
     stack = [(root, False) for root in reversed(roots)]
     while stack:
         term, expanded = stack.pop()
@@ -205,6 +213,11 @@ def rewrite(root: Term, leaf: Callable[[Term], Term]) -> Term:
         else:
             new[term] = leaf(term)
     return new[root]
+
+
+def join(parts: list[Term], counts: list[int]) -> Term:
+    """The passes of several terms of one shape, end to end."""
+    return apply("join", parts[0].shape, tuple(parts), tuple(counts))
 
 
 def of_passes(cells: Indices, passes: Indices) -> Indices:

@@ -1,0 +1,57 @@
+"""Threads for the chains, and the clock that stops them."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from harness.arrays import Array
+from harness.bugs.compiler.density import Density, Point
+
+_WORTH_THREADS = 1000  # coordinates; with fewer, threads only queue for the interpreter's lock
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Crew:
+    def __init__(self, deadline: float, coordinates: int) -> None:
+        self.deadline = deadline
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.threads = cores if coordinates >= _WORTH_THREADS else 1
+        self._libraries = ThreadpoolController()
+
+    def map[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Each item has its own random numbers and BLAS has one thread, so no result depends on the cores."""
+
+        def quietly(item: T) -> R:
+            with np.errstate(all="ignore"):  # paths may run to infinity, and are then refused
+                return work(item)
+
+        with self._libraries.limit(limits=1), ThreadPoolExecutor(self.threads) as pool:
+            try:
+                return list(pool.map(quietly, items))
+            except BaseException:  # Ctrl-C too: the other threads stop at their next gradient
+                self.deadline = 0
+                raise
+
+    def do[R](self, work: Callable[[], R]) -> R:
+        return self.map(lambda _: work(), [None])[0]
+
+
+@dataclass(frozen=True)
+class Timed:
+    """Every phase spends its time on gradients, so this is the one place that needs to watch the clock."""
+
+    density: Density
+    crew: Crew
+
+    def __call__(self, coordinates: Array) -> Point:
+        if time.monotonic() >= self.crew.deadline:
+            raise OutOfTime
+        return self.density(coordinates)
