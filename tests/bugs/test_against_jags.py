@@ -52,8 +52,9 @@ def test_we_accept_what_jags_accepts(tmp_path, cases):
         path.write_text(text)
         ours = accepts(lambda text=text: parse(text), InputError)
         theirs = accepts(lambda: Console().checkModel(str(path)), JagsError)
-        if re.sub(r"#.*|/\*[\s\S]*?(\*/|\Z)", "", text).strip():  # JAGS lets an empty text through, to fail later
-            assert ours == theirs, text
+        code = re.sub(r"#.*|/\*[\s\S]*?(\*/|\Z)", " ", text)
+        fails_later = not code.strip() or re.search(r"\bin\s*\)", code)  # JAGS parses these, then cannot compile them
+        assert ours == (theirs and not fails_later), text
         verdicts.append(ours)
     assert 0.05 < np.mean(verdicts) < 0.95
 
