@@ -93,7 +93,7 @@ def marginals(election: Election) -> Chart:
 
 def tiles(election: Election, outcome: Outcome) -> Chart:
     seats, winner, chance = election.seats, outcome.likeliest, outcome.chance.max(axis=1)
-    names = seats.region[np.lexsort((seats.region.codes, seats.nation.codes))].unique().tolist()
+    names: list[Any] = seats.region[np.lexsort((seats.region.codes, seats.nation.codes))].unique().tolist()
     regions = pd.Index(names).get_indexer(pd.Index(seats.region))
     longest = np.bincount(regions).max()
     depth = int(np.ceil(longest / TILES_ACROSS))  # the same in every region, so that length shows seats

@@ -43,18 +43,19 @@ class Forecast(Subject):
     def details(self, draws: Pooled) -> list[Block]:
         election = self.election
         last_time: list[Block] = [Heading("The last election"), charts.majorities(election)]
-        if len(election.groups) > 1:
+        if len(election.groups) > 1 and (election.seats.majority < charts.MARGINAL).any():
             last_time.append(charts.marginals(election))
         if (shares := self._shares(draws, "share")) is None:
             return last_time
         outcome = self._outcome(shares)
         return [
             charts.tiles(election, outcome),
-            charts.shares({"": self._estimates(draws)}, election),
             *([tables.nation_intervals(election, outcome)] if len(outcome.by_nation) > 1 else []),
-            *last_time,
-            Heading("Seat by seat"),
             *tables.every_seat(election, outcome, shares),
+            Heading("The prior"),
+            charts.shares({"": self._estimates(draws)}, election),
+            tables.prior_parameters(election),
+            *last_time,
         ]
 
     def overlays(self, fits: Mapping[str, tuple[Self, Pooled]]) -> list[Chart]:
@@ -74,9 +75,10 @@ class Forecast(Subject):
         return draws[name] if usable else None
 
     def _estimates(self, draws: Pooled) -> charts.Estimates:
+        stages = {"prior": "priorShare"} | ({"posterior": "share"} if self.election.recipe.use_polls else {})
         return {
             stage: tables.share_intervals(self.election, shares)
-            for stage, name in (("prior", "priorShare"), ("posterior", "share"))
+            for stage, name in stages.items()
             if (shares := self._shares(draws, name)) is not None
         }
 

@@ -55,7 +55,7 @@ def mean_seat_shares(contest: Contest, shares: Array) -> Array:
     """The mean of `seat_shares` over draws, without forming them."""
     rescaled = np.zeros_like(contest.gearing)
     for part in _parts(contest, shares):
-        totals = np.tensordot(contest.gearing, part, axes=[(1, 2), (1, 2)])
+        totals = np.tensordot(contest.gearing, part, axes=((1, 2), (1, 2)))
         rescaled += np.tensordot(1 / totals, part, axes=1)
     return (contest.gearing * rescaled).sum(axis=1) / len(shares)
 

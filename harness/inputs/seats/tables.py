@@ -79,6 +79,16 @@ def prior_shares(election: Election, shares: Array) -> Table:
     return Table("prior_shares", "Vote shares before any poll (%)", share_intervals(election, shares))
 
 
+def prior_parameters(election: Election) -> Table:
+    base, *others = election.groups
+    effects = [f"alpha ({base})", *(f"beta ({group})" for group in others)]
+    columns = {}
+    for effect, mean, sd in zip(effects, election.prior.mean, election.prior.sd, strict=True):
+        columns |= {f"{effect} mean": mean, f"{effect} sd": sd}
+    frame = pd.DataFrame(columns, election.parties).iloc[1:]
+    return Table("prior", f"Normal priors on log relative risks against {election.parties[0]}", frame, decimals=2)
+
+
 def history(past: pd.DataFrame) -> Table:
     note = "The weighted mean of past elections, and the same after any transfer between parties."
     return Table("history", "Historical vote shares", past, note, decimals=6)
