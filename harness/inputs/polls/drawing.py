@@ -153,7 +153,7 @@ def _finish_trend(axes: "Axes", title: str, trends: Sequence[Trend], majority: b
         axes.axhline(50, color=INK, linewidth=0.8, zorder=1.8)
     locator = AutoDateLocator(minticks=min(3, len(trends[0].timeline.days) - 1), maxticks=6)
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, DATE_FORMATS, zero_formats=DATE_FORMATS))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, formats=DATE_FORMATS, zero_formats=DATE_FORMATS))
     axes.locator_params(axis="y", nbins=8, steps=[1, 2, 5, 10])
     axes.yaxis.set_major_formatter("{x:g}%")
     axes.margins(x=0.02)
