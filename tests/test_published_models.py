@@ -27,5 +27,5 @@ def test_jags_gets_the_text_unchanged(study):
 
 
 def test_the_australian_studies_differ_only_in_text_and_anchor():
-    recipes = [load(name).recipe | {"anchors": None} for name in ("zero-sum", "anchored", "refactored", "corrected")]
+    recipes = [load(name).recipe | {"anchor": None} for name in ("zero-sum", "anchored", "refactored", "corrected")]
     assert all(recipe == recipes[0] for recipe in recipes)

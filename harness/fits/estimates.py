@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from harness.arrays import Draws, Pooled, node_draws, node_name, pool
+from harness.arrays import Array, Draws, Pooled, node_draws, node_name, pool
 from harness.blocks import Table
 from harness.engines.diagnostics import defined, indices
 from harness.inputs.subject import Subject
@@ -22,7 +24,7 @@ class Estimate:
     error: pd.DataFrame  # standard errors
     freedom: int
 
-    @property
+    @cached_property
     def margin(self) -> pd.DataFrame:
         """Half the width of the 95% Monte Carlo interval."""
         from scipy.special import stdtrit
@@ -32,6 +34,25 @@ class Estimate:
     @property
     def focus(self) -> list[str]:
         return list(self.table.focus or self.table.frame.columns[:1])
+
+    def dumped(self) -> dict[str, Any]:
+        """For JSON."""
+        frame = self.table.frame
+        return {key: value for key, value in vars(self.table).items() if key != "frame"} | {
+            "index": frame.index.name,
+            "rows": list(map(str, frame.index)),
+            "columns": list(frame.columns),
+            "values": frame.to_numpy(float).tolist(),
+            "errors": self.error.to_numpy(float).tolist(),
+            "freedom": self.freedom,
+        }
+
+    @classmethod
+    def restored(cls, fields: dict[str, Any]) -> Self:
+        rows, columns = pd.Index(fields.pop("rows"), name=fields.pop("index")), fields.pop("columns")
+        values, errors = (pd.DataFrame(fields.pop(key), rows, columns, dtype=float) for key in ("values", "errors"))
+        freedom = fields.pop("freedom")
+        return cls(Table(frame=values, **fields), errors, freedom)
 
 
 def tables_of(subject: Subject, draws: Pooled, monitors: tuple[str, ...]) -> dict[str, Table]:
@@ -50,9 +71,16 @@ def estimate(subject: Subject, draws: Draws, monitors: tuple[str, ...], *, mixed
     estimates = {}
     for name, table in tables_of(subject, pool(draws), monitors).items():
         cells = np.array([batch[name].frame.to_numpy(float) for batch in batches])
-        error = cells.std(0, ddof=1) / math.sqrt(len(cells)) if len(cells) > 1 else np.nan
+        error = _error(cells, mixed) if len(cells) > 1 else np.nan
         estimates[name] = Estimate(table, pd.DataFrame(error, table.frame.index, table.frame.columns), len(cells) - 1)
     return estimates
+
+
+def _error(cells: Array, mixed: bool) -> Array:
+    # A count of winners is a sum of step functions, whose error falls only as the fourth root of the run's length.
+    counts = (cells == cells.round()).all(0) & mixed
+    with np.errstate(invalid="ignore"):
+        return (cells - cells[0]).std(0, ddof=1) / len(cells) ** np.where(counts, 0.25, 0.5)
 
 
 def _summary(draws: Pooled, monitors: tuple[str, ...]) -> Table:

@@ -103,7 +103,7 @@ def fit(study: Study | str, *, engine: Engine = "auto", replay: bool = False, ca
         raise InputError(f"engine {engine!r}: the engines are auto, jags and hmc, and a replay runs in JAGS")
     planned = plan(load(study))
     for note in planned.subject.notes:
-        log.warning(note)
+        log.info(note)
     if not replay:
         return assemble(planned, sample(planned, engine, cache=cache))
     method, job = planned.study.replay or Replay(), planned.job

@@ -1,7 +1,6 @@
 """A saved run: posterior.nc and run.json, which open whole even after the study's own files have gone."""
 
 import json
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ import pandas as pd
 from pydantic import ValidationError
 
 from harness import archive
-from harness.blocks import Table
 from harness.engines.diagnostics import summarise
 from harness.errors import HarnessError, InputError
 from harness.files import read_text
@@ -30,27 +28,8 @@ def record(fit: Fit) -> dict[str, Any]:
         "study": study.model_dump(mode="json", exclude_defaults=True, fallback=str),
         "model": fit.text,
         "percentages": fit.subject.percentages,
-        "tables": {} if fit.run.problem else {name: _dumped(found) for name, found in fit.estimates.items()},
+        "tables": {} if fit.run.problem else {name: found.dumped() for name, found in fit.estimates.items()},
     }
-
-
-def _dumped(found: Estimate) -> dict[str, Any]:
-    frame = found.table.frame
-    return {key: value for key, value in asdict(replace(found.table, frame=frame[:0])).items() if key != "frame"} | {
-        "index": frame.index.name,
-        "rows": list(map(str, frame.index)),
-        "columns": list(frame.columns),
-        "values": frame.to_numpy(float).tolist(),
-        "errors": found.error.to_numpy(float).tolist(),
-        "freedom": found.freedom,
-    }
-
-
-def _restored(fields: dict[str, Any]) -> Estimate:
-    rows, columns = pd.Index(fields.pop("rows"), name=fields.pop("index")), fields.pop("columns")
-    values, errors = (pd.DataFrame(fields.pop(key), rows, columns, dtype=float) for key in ("values", "errors"))
-    freedom = fields.pop("freedom")
-    return Estimate(Table(frame=values, **fields), errors, freedom)
 
 
 def open_run(folder: str | Path) -> Fit:
@@ -63,7 +42,7 @@ def open_run(folder: str | Path) -> Fit:
         if saved["format"] != 1:
             raise InputError(f"{folder}: saved in format {saved['format']}; upgrade jags-harness to open it")
         run, study, text = Run(**saved), Study(**saved["study"]), saved["model"]
-        estimates = {name: _restored(fields) for name, fields in saved["tables"].items()}
+        estimates = {name: Estimate.restored(fields) for name, fields in saved["tables"].items()}
         with xr.open_datatree(folder / "posterior.nc", engine="h5netcdf") as tree:
             posterior, constants = tree["posterior"].to_dataset().load(), tree["constant_data"].to_dataset().load()
     except (OSError, ValueError, ValidationError, KeyError, TypeError) as error:

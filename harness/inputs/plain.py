@@ -1,5 +1,6 @@
 """The recipe for any model: its data, given as it is."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,6 @@ def build(recipe: Recipe, study: Study) -> Subject:
     else:
         data = as_data({} if recipe.data is None else dict(recipe.data), f"{study.source}: data")
     used = variable_names(parse_file(study.model_file))
-    unused = [name for name in data if name not in used]
-    notes = (f"The model does not use this data: {', '.join(unused)}.",) if unused else ()
-    return Subject(data=data, notes=notes)
+    if unused := [name for name in data if name not in used]:
+        logging.getLogger("harness").warning(f"The model does not use this data: {', '.join(unused)}.")
+    return Subject(data=data)

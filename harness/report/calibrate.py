@@ -59,7 +59,7 @@ def _draw(ranks: pd.DataFrame, figure: "Figure") -> None:
     grid = figure.subplots(math.ceil(ranks.shape[1] / _ACROSS), _ACROSS, sharex=True, sharey=True, squeeze=False)
     for axes, (name, values) in zip(grid.flat, ranks.items(), strict=False):
         axes.axhspan(*binom.interval(0.99, len(ranks), 1 / _BINS), color="#e4e4e4")
-        axes.hist(values, _BINS, (0, 1), edgecolor="white")
+        axes.hist(values, _BINS, range=(0, 1), edgecolor="white")
         axes.set(title=str(name), xlim=(0, 1), xticks=[0, 0.5, 1])
         axes.grid(False)
     for axes in grid.flat[ranks.shape[1] :]:

@@ -8,6 +8,8 @@ from harness.printable import printable
 from harness.report.cells import cells
 from harness.report.figures import png
 
+_LONG_TABLE = 60  # rows; folded in HTML, and left out of Markdown
+
 
 def html(title: str, blocks: list[Block]) -> str:
     from jinja2 import Environment, PackageLoader
@@ -17,6 +19,7 @@ def html(title: str, blocks: list[Block]) -> str:
         title=title,
         blocks=[(type(block).__name__, block) for block in blocks],
         cells=cells,
+        long=_LONG_TABLE,
         image=lambda chart: base64.b64encode(png(chart)).decode(),
     )
 
@@ -33,7 +36,7 @@ def markdown(title: str, blocks: list[Block]) -> tuple[str, dict[str, bytes]]:
                 parts.append(f"{fence}\n{printable(block.text)}\n{fence}")
             case Text():
                 parts.append(_escaped(block.text))
-            case Table():
+            case Table() if len(block.frame) <= _LONG_TABLE:
                 parts += [f"**{_escaped(block.title)}**", _grid(block), _escaped(block.note)]
             case Chart():
                 stem = re.sub(r"[^\w-]+", "-", block.name)

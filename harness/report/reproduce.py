@@ -1,5 +1,6 @@
 """The page for a reproduction: published, converged and replayed, side by side."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from harness import archive
 from harness.blocks import Block, Chart, Heading, Table, Text
 from harness.checks import drift
 from harness.checks.verdicts import COLUMNS
-from harness.fits.cache import code_digest
+from harness.fits.answers import study_key
 from harness.fits.fit import Fit
 from harness.report import run
 from harness.report.page import Page, rows_of
@@ -33,7 +34,7 @@ def reproduce_page(result: Reproduction) -> Page:
     verdicts = result.verdicts
     claims = [{"claim": claim.text, "fits": rows_of(frame)} for claim, frame in result.claims]
     record = {"status": result.status, "fits": fits, "verdicts": rows_of(verdicts), "claims": claims}
-    origin = [[fit.study.model_dump(), fit.run.model_dump(exclude={"cached"})] for fit in result.fits.values()]
+    origin = [study_key(fit.study, fit.label) for fit in result.fits.values()]
     page = Page(
         command="reproduce",
         title="Reproducing the published results",
@@ -43,22 +44,13 @@ def reproduce_page(result: Reproduction) -> Page:
         status=result.status,
         frames={"verdicts": verdicts[COLUMNS]},
         parts=runs,
-        key=archive.digest([origin, code_digest("."), record["verdicts"]], _inputs(result)),
+        key=archive.digest([origin, record["verdicts"]]) if all(origin) else None,
     )
     if len(runs) > 1:
         return page
     (only,) = runs.values()  # one study's files need no subfolder
     frames = {**only.frames, **page.frames}
     return replace(page, record=only.record | record, frames=frames, posterior=only.posterior, parts={})
-
-
-def _inputs(result: Reproduction) -> archive.Arrays:
-    """A subject may read files that never reach the model; its tables show them."""
-    return {
-        f"{name} {kind} {table}": found.table.frame.to_numpy(float)
-        for (name, kind), fit in result.fits.items()
-        for table, found in fit.estimates.items()
-    }
 
 
 def as_ready(result: Reproduction, fit: Fit) -> list[Block]:
@@ -105,7 +97,7 @@ def _claims(result: Reproduction) -> list[Block]:
 def _verdicts(result: Reproduction, name: str) -> list[Block]:
     blocks: list[Block] = []
     for number, published in enumerate(result.studies[name].published):
-        judged = {kind: cells.set_index(["row", "column"]) for kind, cells in result.judged(name, number).items()}
+        judged = {kind: cells.set_index(["row", "column"]) for kind, cells in result.judged[name, number].items()}
         columns = [next(iter(judged.values()))["published"]]
         for kind, cells in judged.items():
             marks = cells["gap"].map({"": "", "held": " (known gap)", "moved": " (gap moved)"})
@@ -120,7 +112,7 @@ def _verdicts(result: Reproduction, name: str) -> list[Block]:
         empty = (frame.select_dtypes("number").drop(columns="±") == 0).all(axis=1)
         notes = [f"Tolerance {published.tolerance:g}.", published.note]
         notes += [f"{empty.sum()} cells are 0 in both, and match."] if empty.any() else []
-        decimals = 2 if published.tolerance >= 0.1 else None
+        decimals = max(2, 1 - math.floor(math.log10(published.tolerance or 1)))
         blocks.append(Table(published.table, published.title, frame[~empty], " ".join(filter(None, notes)), decimals))
         blocks += [Text(f"Known gap: {gap.reason}") for gap in published.gaps if gap.fit in judged]
         if name in result.choices:

@@ -1,8 +1,7 @@
 """The page for one fit."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
@@ -57,7 +56,7 @@ def findings(fit: Fit) -> list[Block]:
     if fit.run.problem:
         return []
     others = [found.table for found in fit.estimates.values() if not found.table.headline]
-    return [*others, *fit.subject.details(pool(fit.draws))]
+    return [*fit.subject.details(pool(fit.draws)), *[Heading("More tables")] * bool(others), *others]
 
 
 def diagnostics(fit: Fit) -> list[Block]:
@@ -109,14 +108,21 @@ def _arviz_traces(fit: Fit, nodes: pd.Index, figure: "Figure") -> None:
     data = xr.Dataset({f"{node} ": (("chain", "draw"), _series(fit, node).T.to_numpy()) for node in nodes})
     data = data.assign_coords(chain=range(fit.run.chains), draw=range(fit.run.draws))
     grid = figure.subplots(len(nodes), 2, squeeze=False, width_ratios=[1, 2])
-    plots: list[Callable[..., object]] = [arviz_plots.plot_dist, arviz_plots.plot_trace]
-    for column, plot in enumerate(plots):
+    tree, plain = (
+        xr.DataTree.from_dict({"posterior": data}),
+        ["credible_interval", "point_estimate", "point_estimate_text"],
+    )
+
+    def on(column: int) -> "arviz_plots.PlotCollection":
+        """ArviZ draws on our axes, so that the chart takes the house style."""
         targets = xr.Dataset({name: xr.DataArray(axes) for name, axes in zip(data, grid[:, column], strict=True)})
         layout = xr.DataTree.from_dict({"/": xr.Dataset({"figure": xr.DataArray(figure)}), "plot": targets})
-        collection = arviz_plots.PlotCollection(data, layout, backend="matplotlib")
-        if plot is arviz_plots.plot_trace:
-            collection.aes = collection.generate_aes_dt({"color": ["chain"]})
-        plot(xr.DataTree.from_dict({"posterior": data}), plot_collection=collection, backend="matplotlib")
+        return arviz_plots.PlotCollection(data, layout, backend="matplotlib")
+
+    arviz_plots.plot_dist(tree, plot_collection=on(0), visuals=cast(Any, dict.fromkeys(plain, False)))
+    traces = on(1)
+    traces.aes = traces.generate_aes_dt({"color": ["chain"]})
+    arviz_plots.plot_trace(tree, plot_collection=traces, visuals={"trace": {"width": 0.5}, "xlabel": False})
 
 
 def provenance(fit: Fit) -> list[Block]:
@@ -131,10 +137,10 @@ def provenance(fit: Fit) -> list[Block]:
         **{key.replace("_", " "): value for key, value in run.sampler.items()},
         "versions": ", ".join(f"{name} {version}" for name, version in run.versions.items()),
     }
-    shown = pd.Series({key: f"{v:.3g}" if isinstance(v, float) else str(v) for key, v in facts.items()}, name="")
+    lines = [f"{key}: {value:.3g}" if isinstance(value, float) else f"{key}: {value}" for key, value in facts.items()]
     return [
         Heading("Provenance"),
         *map(Text, filter(None, [study.about, *fit.subject.notes])),
-        Table("provenance", "How this was made", shown.to_frame()),
+        Text("\n".join(lines), verbatim=True),
         Text(fit.text.strip(), verbatim=True),
     ]

@@ -1,5 +1,6 @@
 """A page as files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic_core import to_json
 
+from harness.blocks import Table
 from harness.engines.diagnostics import defined
 from harness.fits.fit import Fit
 from harness.progress import show_progress
@@ -28,7 +30,7 @@ def write(page: Page, folder: Folder, *, markdown: bool = False, coda: bool = Fa
         return
     show_progress(f"writing {folder.path}")
     with folder.writing(key) as scratch:
-        blocks = page.answer + page.details()
+        blocks = page.answer + (details := page.details())
         if markdown:
             text, images = documents.markdown(page.title, blocks)
             (scratch / "README.md").write_text(text, encoding="utf-8")
@@ -36,7 +38,8 @@ def write(page: Page, folder: Folder, *, markdown: bool = False, coda: bool = Fa
                 (scratch / name).write_bytes(image)
             return
         (scratch / "report.html").write_text(documents.html(page.title, blocks), encoding="utf-8")
-        _write_data(page, scratch)
+        tables = {block.name: block.frame for block in details if isinstance(block, Table) and page.command == "run"}
+        _write_data(replace(page, frames=tables | dict(page.frames)), scratch)
         if coda and page.posterior:
             _write_coda(page.posterior, scratch)
 

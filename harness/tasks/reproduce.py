@@ -18,27 +18,23 @@ class Reproduction:
     studies: dict[str, Study]
     replayed: set[str]  # the studies that have, or will have, a replay
     fits: dict[tuple[str, str], Fit] = field(default_factory=dict)  # by study, then "converged" or "replay"
+    judged: dict[tuple[str, int], dict[str, pd.DataFrame]] = field(default_factory=dict)  # by published table, then fit
     choices: dict[str, Sweep] = field(default_factory=dict)
 
     def fits_of(self, name: str) -> dict[str, Fit]:
         return {kind: found for (study, kind), found in self.fits.items() if study == name}
 
-    def judged(self, name: str, number: int) -> dict[str, pd.DataFrame]:
-        """The verdicts on one of a study's published tables, by kind of fit."""
-        published = self.studies[name].published[number]
-        return {
-            kind: judging.judge(published, {} if found.run.problem else found.estimates, kind).assign(study=name)
-            for kind, found in self.fits_of(name).items()
-        }
+    def add(self, kind: str, found: Fit) -> None:
+        name, estimates = found.study.name, {} if found.run.problem else found.estimates
+        self.fits[name, kind] = found
+        for number, published in enumerate(found.study.published):
+            self.judged.setdefault((name, number), {})[kind] = judging.judge(published, estimates, kind).assign(
+                study=name
+            )
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        frames = [
-            frame
-            for name, study in self.studies.items()
-            for number in range(len(study.published))
-            for frame in self.judged(name, number).values()
-        ]
+        frames = [frame for by_fit in self.judged.values() for frame in by_fit.values()]
         return (pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()).reindex(
             columns=[*judging.COLUMNS, "gap"]
         )
@@ -89,12 +85,12 @@ def reproduce(
     result = Reproduction(named, {name for name, study in named.items() if study.replay and engine != "hmc"})
     for name, study in named.items():
         if engine != "jags" or not study.replay:
-            found = result.fits[name, "converged"] = fit(study, engine=engine, cache=cache)
+            result.add("converged", found := fit(study, engine=engine, cache=cache))
             if study.choices and found.converged:
                 result.choices[name] = sweep(study, engine=engine, cache=cache)
             ready(result, found)
     for name, study in named.items():
         if name in result.replayed:
-            found = result.fits[name, "replay"] = fit(study, replay=True, cache=cache)
+            result.add("replay", found := fit(study, replay=True, cache=cache))
             ready(result, found)
     return result

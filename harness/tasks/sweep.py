@@ -10,11 +10,9 @@ import pandas as pd
 
 from harness.engines.run import Engine
 from harness.errors import InputError
-from harness.fits.estimates import Estimate
-from harness.fits.fit import Fit
+from harness.fits.answers import Answer, answer_of, recall, remember, study_key
 from harness.fits.many import fit_each
 from harness.fits.plan import plan
-from harness.fits.sampling import Run
 from harness.inputs import prepare
 from harness.study import Study, as_list, load
 
@@ -22,10 +20,8 @@ MAX_FITS = 1000
 
 
 @dataclass(frozen=True)
-class Point:
+class Point(Answer):
     settings: dict[str, str]  # as shown
-    run: Run
-    estimates: dict[str, Estimate]  # empty unless it converged
 
     @property
     def label(self) -> str:
@@ -87,14 +83,21 @@ def sweep(
     if (size := math.prod(map(len, axes.values()))) > MAX_FITS:
         raise InputError(f"this grid has {size:,} fits; the limit is {MAX_FITS:,}")
     grid = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-    plans = [plan(study.with_settings(settings)) for settings in grid]
-    results = fit_each(plans, _essentials, engine=engine, cache=cache, cluster=cluster)
+    answers = _answers([study.with_settings(settings) for settings in grid], engine, cache, cluster)
     shown = [{key: _shown(value) for key, value in settings.items()} for settings in grid]
-    return Sweep(study, [Point(settings, *result) for settings, result in zip(shown, results, strict=True)])
+    return Sweep(study, [Point(one.run, one.estimates, settings) for one, settings in zip(answers, shown, strict=True)])
 
 
-def _essentials(fit: Fit) -> tuple[Run, dict[str, Estimate]]:
-    return fit.run, fit.estimates if fit.converged else {}
+def _answers(studies: list[Study], engine: Engine, cache: bool, cluster: str | None) -> list[Answer]:
+    keys = [study_key(study, engine) if cache else None for study in studies]
+    answers = {number: found for number, key in enumerate(keys) if key and (found := recall(key))}
+    plans = {number: plan(study) for number, study in enumerate(studies) if number not in answers}
+    fitted = fit_each(list(plans.values()), answer_of, engine=engine, cache=cache, cluster=cluster)
+    for number, answer in zip(plans, fitted, strict=True):
+        answers[number] = answer
+        if (key := keys[number]) and answer.run.converged:
+            remember(key, answer)
+    return [answers[number] for number in range(len(studies))]
 
 
 def _values(study: Study, key: str, values: Sequence[Any] | str) -> list[Any]:

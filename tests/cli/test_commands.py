@@ -47,7 +47,7 @@ def test_lint(cli, write):
     assert cli("lint", "corrected").code == 0
     model = write("m.bug", "model { x ~ dnorm(PERIODS, 1) }")
     assert cli("lint", model).code == 0
-    assert json.loads(cli("lint", model, "--study", "corrected", "--json").out)[0]["code"] == "undefined-name"
+    assert json.loads(cli("lint", model, "--study", "zero-sum", "--json").out)[0]["code"] == "undefined-name"
 
 
 def test_init_never_overwrites(cli, write):

@@ -15,12 +15,12 @@ def model(tmp_path):
 
 
 @pytest.mark.parametrize("recipe", ['data = "d.json"', "data = { N = 2, y = [1, nan], i = 0 }"])
-def test_a_study_names_its_data_or_holds_it(model, recipe):
+def test_a_study_names_its_data_or_holds_it(model, recipe, caplog):
     model.with_name("d.json").write_text('{"N": 2, "y": [1, null], "i": 0}')
     model.with_name("s.toml").write_text(f'model = "m.bug"\n[recipe]\n{recipe}')
     subject = prepare(load(model.with_name("s.toml")))
     assert_equal(subject.data, {"N": 2, "y": [1, np.nan], "i": 0})
-    assert subject.notes == ("The model does not use this data: i.",)
+    assert caplog.messages == ["The model does not use this data: i."]
 
 
 @pytest.mark.parametrize(
@@ -33,10 +33,10 @@ def test_a_study_names_its_data_or_holds_it(model, recipe):
         pd.Series([True, None], dtype="boolean"),
     ],
 )
-def test_python_values_keep_what_is_missing(model, y):
+def test_python_values_keep_what_is_missing(model, y, caplog):
     subject = prepare(load(model, data={"N": 2, "y": y}))
     assert_equal(subject.data["y"], [1, np.nan])
-    assert subject.notes == ()
+    assert not caplog.messages
 
 
 def test_a_data_frame_gives_its_columns(model):

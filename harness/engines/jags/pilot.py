@@ -36,8 +36,8 @@ def objection(job: Job) -> str | None:
     if sweeps * job.layout.nodes <= _SOON and sweeps * seconds_a_sweep <= _SLOW_SECONDS:
         return None
     return (
-        f"JAGS's pilot of {drawn} sweeps gave {ess.idxmin()} an ESS of {ess.min():.1f}, "
-        f"so JAGS needs {float(f'{sweeps:.2g}'):,.0f} sweeps or more of {job.layout.nodes:,} nodes"
+        f"in JAGS's pilot, {drawn} sweeps gave {ess.idxmin()} an ESS of {ess.min():.1f}, "
+        f"so converging would take at least {float(f'{sweeps:.2g}'):,.0f} sweeps of {job.layout.nodes:,} nodes"
     )
 
 

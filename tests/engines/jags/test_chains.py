@@ -123,5 +123,5 @@ def test_jagss_error_gives_the_line(write):
 
 def test_jagss_error_gives_the_poll_and_its_row(write):
     text = harness.load("zero-sum").model_file.read_text().replace("n[poll])", "n[poll] + equals(poll, 5))")
-    with pytest.raises(InputError, match=r"(?s)edit.bug:7.*inconsistent.*au_polls.csv: row \d+"):
+    with pytest.raises(InputError, match=r"(?s)edit.bug:7.*inconsistent.*au_polls.csv, row \d+"):
         harness.fit(harness.load("zero-sum", model=write("edit.bug", text)), engine="jags")
