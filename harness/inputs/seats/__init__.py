@@ -80,8 +80,10 @@ def _parties(polls: Sheet, seats: Sheet, recipe: Recipe) -> list[str]:
     parties = sorted(set(seats.require(*polled)), key=seats.columns.index)
     if not 2 <= len(parties) <= reading.MAX_PARTIES:
         raise InputError(f"{polls.source}: has {len(parties)} party columns, and needs 2 to {reading.MAX_PARTIES}")
-    largest = parties[np.nansum(reading.counts(seats, parties, required=False), axis=0).argmax()]
-    return _with_first(parties, recipe.reference or largest, "reference")
+    if recipe.reference:
+        return _with_first(parties, recipe.reference, "reference")
+    largest = np.nansum(reading.counts(seats, parties, required=False), axis=0).argmax()
+    return _with_first(parties, parties[largest], "reference")
 
 
 def _groups(polls: Polls, seats: Sheet, recipe: Recipe) -> list[str]:

@@ -1,5 +1,6 @@
 """What the poll, seat and history tables have in common: finding their columns and matching their labels."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -59,12 +60,15 @@ def are_percentages(table: Array) -> bool:
 def labels(sheet: Sheet, column: str) -> pd.Series:
     """Text in which labels that differ only in case or punctuation all take their commonest spelling."""
     text = sheet.text(column)
-    return text.groupby(text.map(fold)).transform(lambda spellings: spellings.mode().iloc[0])
+    uses = Counter(text)
+    commonest = {fold(spelling): spelling for spelling in sorted(uses, key=lambda each: (uses[each], each))}
+    return text.map({spelling: commonest[fold(spelling)] for spelling in uses})
 
 
 def party_codes(sheet: Sheet, column: str, parties: Sequence[str]) -> Codes:
     text = sheet.text(column)
-    codes = pd.Index([fold(party) for party in parties]).get_indexer(pd.Index(text.map(fold)))
+    known = {fold(party): code for code, party in enumerate(parties)}
+    codes = text.map({label: known.get(fold(label), -1) for label in text.unique()}).to_numpy(int)
     for row in sheet.rows[(codes < 0) & (text != "")]:
         sheet.complain(row, column, f"{text[row]!r} is none of the parties in both tables ({', '.join(parties)})")
     return codes

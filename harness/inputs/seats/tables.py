@@ -82,7 +82,7 @@ def prior_shares(election: Election, shares: Array) -> Table:
 def prior_parameters(election: Election) -> Table:
     base, *others = election.groups
     effects = [f"alpha ({base})", *(f"beta ({group})" for group in others)]
-    columns = {}
+    columns: dict[str, Array] = {}
     for effect, mean, sd in zip(effects, election.prior.mean, election.prior.sd, strict=True):
         columns |= {f"{effect} mean": mean, f"{effect} sd": sd}
     frame = pd.DataFrame(columns, election.parties).iloc[1:]
