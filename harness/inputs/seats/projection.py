@@ -63,7 +63,7 @@ def mean_seat_shares(contest: Contest, shares: Array) -> Array:
 def project(contest: Contest, shares: Array, rng: np.random.Generator) -> Outcome:
     """Hold one election for each draw of the shares."""
     parties = range(contest.previous.shape[1])
-    nations = np.equal.outer(np.unique(contest.nation), contest.nation).astype(np.float32)
+    nations = np.equal.outer(np.unique(contest.nation), contest.nation)
     wins, by_nation = np.zeros(contest.previous.shape), []
     for part in _parts(contest, shares):
         if contest.concentration is None:
@@ -73,9 +73,9 @@ def project(contest: Contest, shares: Array, rng: np.random.Generator) -> Outcom
         totals = np.empty((len(nations), len(part), len(parties)), np.int32)
         for party in parties:
             seats = (winners == party).any(axis=1)  # few, for most parties
-            won = (winners[seats] == party).astype(np.float32)
-            wins[seats, party] += won.sum(axis=1)
-            totals[..., party] = nations[:, seats] @ won
+            won = winners[seats] == party
+            wins[seats, party] += won.sum(axis=1, dtype=np.int32)
+            totals[..., party] = [won[nation[seats]].sum(axis=0, dtype=np.int16) for nation in nations]
         by_nation.append(totals)
     return Outcome(wins / len(shares), np.concatenate(by_nation, axis=1))
 
