@@ -57,7 +57,7 @@ def score_tables(
         )
         frame = _against_election(last_day(draws, recipe), future.election)
         title = f"Against the election of {day_text(held)} (%)"
-        tables.append(Table("election", title, frame, note, 2, headline=True, focus=tuple(frame.columns)))
+        tables.append(Table("election", title, frame, note, 2, headline=True, focus=("error", "covered")))
     if len(future.polls) and "houseEffect" in draws:
         note = (
             "Each poll is forecast as the last day's share plus its pollster's house effect. Error is forecast minus "
@@ -65,7 +65,7 @@ def score_tables(
         )
         title = f"Against the polls of the next {recipe.score_days} days (%)"
         frame = _against_polls(draws, future.polls, pollsters, recipe)
-        tables.append(Table("later_polls", title, frame, note, 2, headline=True, focus=("error", "rmse", "covered")))
+        tables.append(Table("later_polls", title, frame, note, 2, headline=True, focus=("rmse", "covered")))
     return tables
 
 

@@ -40,7 +40,8 @@ def panels_of(draws: Pooled, polls: Polls, timeline: Timeline, recipe: Recipe) -
             points = polls.about.assign(share=shares[party])
             panels.votes[party] = Trend(draws["walk"][:, :, place], timeline, colour, points, timeline.anchors[party])
         if "houseEffect" in draws:
-            panels.leans[party] = Leans(draws["houseEffect"][:, :, place], polls.pollsters, colour)
+            asked = polls.reports[party].to_numpy()
+            panels.leans[party] = Leans(draws["houseEffect"][:, asked, place], polls.pollsters[asked], colour)
     for name, votes in (two_party(draws, recipe) if "walk" in draws else {}).items():
         points = polls.about.assign(share=polls.shares.fillna(0).to_numpy() @ flow_vector(recipe.flows[name], recipe))
         panels.preferred[f"On {name} flows"] = Trend(votes, timeline, colours[panels.leader], points)

@@ -97,7 +97,7 @@ def draw_house_effects(figure: "Figure", panels: Mapping[str, Mapping[str, Leans
         axes.axvline(0, color=INK, linewidth=0.8, zorder=1.8)
         axes.set_title(party, loc="left", fontsize="medium")
         axes.set_xlabel("points")
-        axes.tick_params(axis="y", length=0)
+        axes.tick_params(left=False, labelbottom=True)
         axes.locator_params(axis="x", nbins=5)
     grid[0].set_yticks(range(len(names)), [_short(name) for name in names])
     grid[0].set_ylim(len(names) - 0.5, -0.5)
@@ -105,8 +105,8 @@ def draw_house_effects(figure: "Figure", panels: Mapping[str, Mapping[str, Leans
 
 
 def _panels(figure: "Figure", count: int, across: int, **shared: Any) -> "list[Axes]":
-    across = min(count, across)
-    grid = list(figure.subplots(-(-count // across), across, squeeze=False, **shared).flat)
+    rows = -(-count // across)
+    grid = list(figure.subplots(rows, -(-count // rows), squeeze=False, **shared).flat)
     for unused in grid[count:]:
         unused.remove()
     return grid[:count]
@@ -151,7 +151,7 @@ def _finish_trend(axes: "Axes", title: str, trends: Sequence[Trend], majority: b
             )
     if majority:
         axes.axhline(50, color=INK, linewidth=0.8, zorder=1.8)
-    locator = AutoDateLocator(minticks=min(3, len(trends[0].timeline.days) - 1), maxticks=6)
+    locator = AutoDateLocator(minticks=min(3, len(trends[0].timeline.days) - 1), maxticks=8)
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, formats=DATE_FORMATS, zero_formats=DATE_FORMATS))
     axes.locator_params(axis="y", nbins=8, steps=[1, 2, 5, 10])

@@ -64,7 +64,10 @@ def pollster_table(draws: Pooled, polls: Polls) -> Table | None:
     )
     if "houseEffect" in draws:
         parties = polls.shares.columns
-        frame["off on"] = [_leanings(interval(draws["houseEffect"][:, house], parties)) for house in range(len(frame))]
+        frame["off on"] = [
+            _leanings(interval(draws["houseEffect"][:, house], parties)[reported])
+            for house, reported in enumerate(polls.reports.to_numpy())
+        ]
         note += " A pollster is off on a party if the 95% interval of that house effect, in points, leaves out 0."
     return Table("pollsters", "Who is off, and who is noisier or steadier than their samples allow", frame, note, 2)
 

@@ -1,6 +1,8 @@
 """A first recipe for an unfamiliar poll file, from its headers and from what its columns hold."""
 
 import re
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -16,7 +18,7 @@ from harness.inputs.sheets.cells import date_readings, is_missing, number_readin
 LONGEST_TERM_DAYS = 1830
 USUAL_TERM_DAYS = 1096
 USUAL_SAMPLE = 1000
-LEAST_SHARE = 2  # per cent: a smaller party joins the remainder
+LEAST_SHARE = 3  # per cent: a smaller party joins the remainder
 MOST = 0.9
 
 _NOT_A_SHARE = re.compile(
@@ -25,54 +27,70 @@ _NOT_A_SHARE = re.compile(
 )
 _UNDECIDED = re.compile(r"\b(undecided|und|unsure|not sure|dk\w*|don t know|dont know|refused|would not vote|wnv)\b")
 _OTHER = re.compile(r"\b(oth|others?|rest|sonstige|autres|otros)\b")
+_PLACES = {"scope", "state", "region", "area", "geography", "jurisdiction", "country", "electorate"}
+_NATIONAL = {"", "nat", "national", "nationwide", "federal", "all"}
 _PADDING = re.compile(r"(?i)\b(primary|total|votes?|share|pct|percent)\b|\(%\)|%")
 
 
-def guess_recipe(sheet: Sheet, given: Recipe) -> tuple[dict[str, Any], list[str]]:
-    """Settings, and what was taken for what. `given` holds what the user has already said."""
+@dataclass
+class Guess:
+    settings: dict[str, Any] = field(default_factory=dict)
+    said: list[str] = field(default_factory=list)  # what was taken for what
+
+    def take(self, setting: str, value: Any, reason: str) -> None:
+        self.settings[setting] = self.settings.get(setting, {}) | value if isinstance(value, dict) else value
+        self.said.append(f"{setting}: {reason}")
+
+
+def guess_recipe(sheet: Sheet, given: Recipe) -> Guess:
+    """`given` holds what the user has already said."""
     kinds = {column: _kind(sheet, column) for column in sheet.columns}
     columns = _guess_columns(sheet, kinds, given)
-    settings: dict[str, Any] = {"columns": {role: name for role, name in columns.items() if name or role == "pollster"}}
-    said = [f"{role}: column {name}" for role, name in columns.items() if name]
-    spare = {column: kind for column, kind in kinds.items() if column not in columns.values()}
+    spare = [column for column in kinds if column not in columns.values()]
+    guess = Guess()
+    for role, name in columns.items():
+        if name or role == "pollster":
+            guess.take("columns", {role: name}, f"{role} is {name or 'not given, so all polls count as by one'}")
 
+    polls = _guess_rows(sheet, columns, spare, given, guess)
+    sheet = sheet.keep(polls.index)
+    if not columns["sample_size"] or sheet.numbers(columns["sample_size"], required=False, whole=True).isna().any():
+        guess.take("sample_size", {"default": USUAL_SAMPLE}, f"{USUAL_SAMPLE}, a guess, where the file gives none")
+    if columns["party"]:
+        figures = _long_figures(sheet, polls, columns, spare, guess)
+    else:
+        numeric = [column for column in spare if kinds[column] == "number"]
+        figures = pd.DataFrame({column: sheet.numbers(column, required=False) for column in numeric}, sheet.rows)
+    if not given.parties:
+        _guess_parties(figures, sheet.source, given, guess)
+    return guess
+
+
+def _guess_rows(sheet: Sheet, columns: dict[str, str], spare: list[str], given: Recipe, guess: Guess) -> pd.DataFrame:
+    """The pollster and last day of each row that is a poll of one electorate in one term."""
     polls = pd.DataFrame({"end": sheet.dates(columns["end"], required=False, of_range="last")})
     polls["pollster"] = sheet.text(columns["pollster"], required=False) if columns["pollster"] else ""
-    if not columns["pollster"]:
-        said.append("pollster: no column, so all the polls are taken to be by one")
     if results := sorted({name for name in polls.pollster if re.search(r"\belection( results?)?$", name.casefold())}):
-        settings["exclude"] = results
-        said.append(f"exclude: {listed(results)}, which is no pollster")
+        guess.take("exclude", results, f"{listed(results)}, which is no pollster")
     polls = polls[~among(polls.pollster, [*results, *given.exclude]) & polls.end.notna()]
     for column, wanted in given.where.items():
         polls = polls[among(sheet.keep(polls.index).text(column, required=False), wanted)]
+    for column in spare:
+        places = sheet.keep(polls.index).text(column, required=False)
+        if fold(column) in _PLACES and not given.where and places.map(fold).nunique() > 1:
+            place = max(places.value_counts().index, key=lambda name: fold(name) in _NATIONAL)
+            guess.take("where", {column: place}, f"only rows whose {column} is {place!r}, of {listed(places)}")
+            polls = polls[among(places, [place])]
+
     polls = polls[~(polls.end > pd.Timestamp(given.end or given.as_of or "NaT"))]
     start = given.start or _recent_start(polls.end)
     if start != given.start:
-        settings["start"] = start
-        said.append(
-            f"start: {start}, three years before the last poll, as the file goes back to {polls.end.min().year}"
-        )
+        guess.take("start", start, f"{start}, three years back, as the file goes back to {polls.end.min().year}")
     polls = polls[~(polls.end < pd.Timestamp(start or "NaT"))]
     if polls.empty:
         sheet.raise_problems()
         raise InputError(f"{sheet.source}: no poll has a date in column {columns['end']} that these settings keep")
-
-    sheet = sheet.keep(polls.index)
-    if not columns["sample_size"] or sheet.numbers(columns["sample_size"], required=False, whole=True).isna().any():
-        settings["sample_size"] = {"default": USUAL_SAMPLE}
-        said.append(f"sample_size.default: {USUAL_SAMPLE}, a guess, where the file gives none")
-    if columns["party"]:
-        figures, where = _long_figures(sheet, polls, columns, list(spare))
-        settings |= {"where": where} if where else {}
-        said += [f"where: only rows with {column} = {value}" for column, value in where.items()]
-    else:
-        numeric = [column for column, kind in spare.items() if kind == "number"]
-        figures = pd.DataFrame({column: sheet.numbers(column, required=False) for column in numeric}, sheet.rows)
-    if not given.parties:
-        parties, about_parties = _guess_parties(figures, sheet.source, given)
-        settings, said = settings | parties, said + about_parties
-    return settings, said
+    return polls
 
 
 def _kind(sheet: Sheet, column: str) -> str:
@@ -120,7 +138,7 @@ def _labels_in(sheet: Sheet, column: str) -> int:
     return labels.nunique() if (labels != "").mean() >= MOST else 0
 
 
-def _recent_start(ends: pd.Series) -> Any:
+def _recent_start(ends: pd.Series) -> date | None:
     """Nothing, unless the bulk of the file spans more than one parliamentary term."""
     dates = ends.sort_values()
     if len(dates) < 10 or (dates.iloc[-3] - dates.iloc[2]).days <= LONGEST_TERM_DAYS:
@@ -130,27 +148,28 @@ def _recent_start(ends: pd.Series) -> Any:
 
 
 def _long_figures(
-    sheet: Sheet, polls: pd.DataFrame, columns: dict[str, str], spare: list[str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """One row a poll; and, if a column tells two questions apart, the question with the most parties."""
+    sheet: Sheet, polls: pd.DataFrame, columns: dict[str, str], spare: list[str], guess: Guess
+) -> pd.DataFrame:
+    """One row a poll. If a column tells two questions apart, the one with the most parties is kept."""
     rows = polls.assign(party=sheet.text(columns["party"]), share=sheet.numbers(columns["share"], required=False))
     rows["pollster"] = rows.pollster.map(fold)
     rows["party"] = rows.party.groupby(rows.party.map(fold)).transform("first")
-    keys, where = ["pollster", "end", "party"], {}
+    keys = ["pollster", "end", "party"]
     if rows.duplicated(keys).mean() > 1 - MOST:
         labels = {name: sheet.text(name, required=False) for name in spare if 1 < _labels_in(sheet, name) <= 20}
         repeats = {name: rows.assign(label=label).duplicated([*keys, "label"]).mean() for name, label in labels.items()}
         if repeats and min(repeats.values()) < rows.duplicated(keys).mean() / 2:
             column = min(repeats, key=repeats.__getitem__)
-            where[column] = str(rows.party.groupby(labels[column]).nunique().idxmax())
-            rows = rows[labels[column] == where[column]]
+            question = str(rows.party.groupby(labels[column]).nunique().idxmax())
+            guess.take("where", {column: question}, f"only rows whose {column} is {question!r}")
+            rows = rows[labels[column] == question]
     rows = rows[rows.party != ""].drop_duplicates(keys)
     if rows.party.nunique() > 100:
         raise InputError(f"{sheet.source}: column {columns['party']} has over 100 different parties")
-    return rows.pivot(index=["pollster", "end"], columns="party", values="share")[list(rows.party.unique())], where
+    return rows.pivot(index=["pollster", "end"], columns="party", values="share")[list(rows.party.unique())]
 
 
-def _guess_parties(figures: pd.DataFrame, source: str, given: Recipe) -> tuple[dict[str, Any], list[str]]:
+def _guess_parties(figures: pd.DataFrame, source: str, given: Recipe, guess: Guess) -> None:
     likely = [
         name for name in figures.columns if 0 <= figures[name].median() <= 100 and not _NOT_A_SHARE.search(_words(name))
     ]
@@ -172,22 +191,20 @@ def _guess_parties(figures: pd.DataFrame, source: str, given: Recipe) -> tuple[d
     totals = shares.sum(axis=1)
     whole = _near_100(totals, given) | _near_100(totals + figures[undecided].sum(axis=1), given)
     complete = not _is_usual(~(whole & (shares[merged].notna().any(axis=1) | (not merged))))
-    names = _party_names(kept)
-    parties: dict[str, Any] = {names[name]: name for name in kept}
-    said = [f"party {names[name]}: {name}" + ", which only some polls report" * (name in optional) for name in kept]
-    settings: dict[str, Any] = {"parties": parties}
-    if merged or optional or not complete:
-        parties["Other"], settings["remainder"] = merged if complete else [], "Other"
-        leftover = "what is left of 100 (if that includes undecided voters, name their column in `undecided`)"
-        said.append(f"party Other: {' + '.join(parties['Other']) or leftover}")
-    if len(parties) < 2 or not kept:
+    has_remainder = bool(merged or optional or not complete)
+    if not kept or len(kept) + has_remainder < 2:
         raise InputError(f"{source}: no columns of party shares; name each with --set parties.NAME=COLUMN")
+    names = _party_names(kept)
+    for label, name in names.items():
+        guess.take("parties", {name: label}, f"{name} is {label}")
+    if has_remainder:
+        labels, guess.settings["remainder"] = merged if complete else [], "Other"
+        leftover = "what is left of 100 (if that includes undecided voters, name their column in `undecided`)"
+        guess.take("parties", {"Other": labels}, f"Other is {' + '.join(labels) or leftover}")
     if optional:
-        settings["optional"] = [names[name] for name in optional]
+        guess.take("optional", [names[label] for label in optional], f"only some polls report {listed(optional)}")
     if undecided:
-        settings["undecided"] = undecided
-        said.append(f"undecided: {' + '.join(undecided)}")
-    return settings, said
+        guess.take("undecided", undecided, " + ".join(undecided))
 
 
 def _adding_up(shares: pd.DataFrame, source: str, given: Recipe) -> pd.DataFrame:

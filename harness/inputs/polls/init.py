@@ -52,7 +52,8 @@ def draft_study(polls: Path, out: Path, settings: Mapping[str, Any]) -> tuple[st
 
     so_far = _without_parties(given)
     sheet = read_sheet(polls, worksheet=so_far.worksheet, decimal=so_far.decimal, date_order=so_far.date_order)
-    guessed, took = guess_recipe(sheet, so_far)
+    guess = guess_recipe(sheet, so_far)
+    guessed, took = guess.settings, guess.said
     for key, value in given.items():
         guessed[key] = guessed[key] | value if isinstance(guessed.get(key), dict) and isinstance(value, dict) else value
     text = _render(study, guessed)

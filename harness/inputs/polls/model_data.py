@@ -26,10 +26,9 @@ _ALL_BUT_THE_FIRST_HOUSE = Call(":", (Number(2), Variable("HOUSECOUNT")))
 
 
 def model_data(polls: Polls, timeline: Timeline, recipe: Recipe, model: Model) -> Data:
-    counts, pollsters, reported = polls.counts, polls.pollsters, polls.shares.notna()
+    counts, pollsters, reports = polls.counts, polls.pollsters, polls.reports
     typical = polls.shares.mean().fillna(0).clip(lower=LEAST_TYPICAL)
     typical /= typical.sum()
-    reports = reported.groupby(polls.about.pollster).any().loc[pollsters]
     data = {
         "NUMPOLLS": len(polls),
         "PARTIES": len(recipe.parties),
@@ -41,7 +40,7 @@ def model_data(polls: Polls, timeline: Timeline, recipe: Recipe, model: Model) -
         "n": counts.sum(axis=1),
         "preference_flows": flow_vector(next(iter(recipe.flows.values()), {}), recipe),
         "flow_sd": flow_vector(recipe.flow_sd, recipe),
-        "reported": reported,
+        "reported": polls.shares.notna(),
         "isRemainder": [party == recipe.remainder for party in recipe.parties],
         "isDiscontinuity": timeline.days.isin(timeline.discontinuities),
         "typical": typical,

@@ -53,6 +53,11 @@ class Polls:
         return pd.Index(sorted(self.about.pollster.unique(), key=fold), name="pollster")
 
     @property
+    def reports(self) -> pd.DataFrame:
+        """Whether each pollster ever reports each party."""
+        return self.shares.notna().groupby(self.about.pollster).any().loc[self.pollsters]
+
+    @property
     def counts(self) -> np.ndarray:
         return np.round(self.shares.fillna(0).to_numpy() * self.about[["size"]].to_numpy())
 

@@ -30,7 +30,7 @@ def test_a_plain_file_gives_the_study_that_one_would_write(drafted, subject_of, 
     study, took = drafted(table)
     assert same_data(prepare(study), subject_of(table))
     assert study.recipe["polls"] == "../mine.csv"
-    assert {"end: column end_date", "party Blue: blue", "party Other: other"} <= set(took)
+    assert {"columns: end is end_date", "parties: Blue is blue", "parties: Other is other"} <= set(took)
     assert list(study.recipe["parties"]) == ["RED", "Blue", "Green", "Other"]
 
 
@@ -59,6 +59,13 @@ def test_a_long_file_with_two_questions_and_a_result(drafted, subject_of, table,
     second = first[first.party.isin(SHARES[:2])].assign(question="Run-off", pct="50")
     study, _ = drafted(pd.concat([second, first]))
     assert study.recipe["where"] == {"question": "First"}
+    assert same_data(prepare(study), subject_of(table))
+
+
+@pytest.mark.parametrize("national", ["National", ""])
+def test_state_polls_are_not_mixed_with_national_ones(drafted, subject_of, table, same_data, national):
+    states = [table.assign(State=name, red="50", blue="27") for name in ("North", "North", "South")]
+    study, _ = drafted(pd.concat([*states, table.assign(State=national)]))
     assert same_data(prepare(study), subject_of(table))
 
 

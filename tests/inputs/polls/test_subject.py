@@ -136,3 +136,9 @@ def test_scoring_needs_something_hidden(subject_of, table):
         subject_of(table, score=True)
     with pytest.raises(InputError, match="nothing to score against"):
         subject_of(table, score=True, as_of="2024-06-02")
+
+
+def test_a_pollster_is_not_off_on_a_party_that_it_never_reports(subject_of, table):
+    table.loc[table.pollster == "Acme", "blue"] = ""
+    subject = subject_of(table, optional="Blue", **{"parties.Other": [], "checks.jump": 100})
+    assert frames(subject.details(draws_for(subject)))["pollsters"].loc["Acme", "off on"] == "Red +2.0"
