@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 BANDS = {99: 0.12, 95: 0.24, 80: 0.40, 50: 0.58}  # per cent, and the depth of its tint
 INK = "#2b2b2b"
 MARKERS = "os^Dv<>ph"
-DATE_FORMATS = ["%Y", "%b %Y", "%d %b", "%Hh", "%Hh", "%Hh"]  # by the unit that the ticks step in
+DATE_FORMATS = ["%Y", "%b\n%Y", "%d %b", "%Hh", "%Hh", "%Hh"]  # by the unit that the ticks step in
 MOST_DRAWS = 4000
 
 

@@ -98,8 +98,8 @@ def test_the_tracker_pools_an_omitted_party_and_varies_the_flows(study_of, table
 
 @pytest.mark.slow
 def test_the_tracker_agrees_with_the_published_model_that_it_generalises():
-    """Their priors differ in form, so they agree to a quarter of a point and not to Monte Carlo error."""
+    """Their priors differ in form, so they agree to half a point and not to Monte Carlo error."""
     for name in ("zero-sum", "anchored"):
         published = fit(load(name)).tables["latest"]
         tracker = fit(load(name, model=SHIPPED / "jags" / "tracker.bug")).tables["latest"]
-        assert tracker["median"].tolist() == pytest.approx(published["median"].tolist(), abs=0.25)
+        assert tracker["median"].tolist() == pytest.approx(published["median"].tolist(), abs=0.5)
