@@ -1,6 +1,6 @@
 """What a report is made of. Terminal, HTML and Markdown each render the same blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -48,3 +48,9 @@ class Chart:
 
 
 type Block = Heading | Text | Table | Chart
+
+
+def shared_title(tables: Iterable[Table]) -> str:
+    """For one table under several settings. A title may hold a date that is true of only one."""
+    titles = {table.title: table.name for table in tables}
+    return next(iter(titles)) if len(titles) == 1 else next(iter(titles.values())).replace("_", " ").capitalize()

@@ -24,7 +24,8 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    matches = from_bytes(read_bytes(path, limit), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)  # nearly any bytes pass as that
     if match is None:
         raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
     return str(match)

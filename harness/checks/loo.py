@@ -51,7 +51,7 @@ def compare_loo(fits: Mapping[str, Fit]) -> Loo:
         except Declined as reason:
             return Loo(None, [f"No PSIS-LOO: the likelihood of {name} cannot be compiled: {reason}"])
         joined = np.concatenate([found[variable] for variable in shared], 1)
-        terms[name] = joined.reshape(fit.run.chains, -1, joined.shape[1])
+        terms[name] = np.array(np.split(joined, fit.run.chains))
     if len({values.shape[-1] for values in terms.values()}) > 1:
         return Loo(None, ["No PSIS-LOO: these models group the same data into different observations."])
     return _scored(terms, shared)

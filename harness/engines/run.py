@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from harness.arrays import Data
+from harness.arrays import Data, Draws
 from harness.engines.converge import Sample, until_converged
 from harness.engines.jags import chains as jags
 from harness.engines.jags import pilot
@@ -26,49 +26,47 @@ log = logging.getLogger("harness")
 
 def sample(job: Job, engine: Engine, folder: Path | None, progress: Progress) -> tuple[Sample, Facts]:
     """The facts name the `engine` that made the draws and, where that needs saying, `why`."""
+    deadline = time.monotonic() + job.sampling.time_limit
     if engine == "hmc":
-        return _hmc(job, progress)
+        return _hmc(job, deadline, progress)
     if engine == "jags":
-        return _jags(job, folder, progress)
+        return _jags(job, folder, deadline, progress)
     progress("JAGS pilot")
     if not pilot.can_be_soon(job):  # JAX is as slow to load as the pilot is to run
         Thread(target=import_module, args=["harness.engines.hmc"]).start()
-    why = pilot.objection(job)
+    why = pilot.objection(job, deadline)
     if why is None:
-        return _jags(job, folder, progress)
-    log.info(f"using hmc: {why}")
+        return _jags(job, folder, deadline, progress)
+    log.info(f"trying hmc: {why}")
     try:
-        result, facts = _hmc(job, progress)
+        result, facts = _hmc(job, deadline, progress)
     except (Declined, EngineError) as error:
         why = f"hmc cannot run this model: {error}"
         log.warning(f"{why}; JAGS goes on, up to the time limit of {job.sampling.time_limit:g} s")
-        result, facts = _jags(job, folder, progress)
+        result, facts = _jags(job, folder, deadline, progress)
     return result, facts | {"why": why}
 
 
-def _hmc(job: Job, progress: Progress) -> tuple[Sample, Facts]:
+def _hmc(job: Job, deadline: float, progress: Progress) -> tuple[Sample, Facts]:
     from harness.engines import hmc
 
     if not job.run_data_block:
         job = replace(job, model=replace(job.model, data=()))
-    deadline = time.monotonic() + job.sampling.time_limit
     chains = hmc.start(job, deadline, progress)
     return until_converged(chains, job, deadline, progress), {"engine": "hmc", **chains.facts()}
 
 
-def _jags(job: Job, folder: Path | None, progress: Progress) -> tuple[Sample, Facts]:
+def _jags(job: Job, folder: Path | None, deadline: float, progress: Progress) -> tuple[Sample, Facts]:
     facts: Facts = {"engine": "jags"}
     if job.sampling.start_from == "posterior":
-        job = replace(job, inits=_posterior_starts(job, progress))
+        job = replace(job, inits=_starts_from(_hmc(job, deadline, progress)[0].draws, job))
         facts["started_from_hmc"] = True
-    deadline = time.monotonic() + job.sampling.time_limit
     with jags.running(job, job.sampling.chains, folder, deadline, progress) as chains:
         chains.warm_up(job.sampling.adapt, job.sampling.burn_in, disperse=True)
         return until_converged(chains, job, deadline, progress), facts | chains.facts()
 
 
-def _posterior_starts(job: Job, progress: Progress) -> tuple[Data, ...]:
-    draws = _hmc(job, progress)[0].draws
+def _starts_from(draws: Draws, job: Job) -> tuple[Data, ...]:
     with Process(job.text, job.sampling.modules) as process:  # JAGS takes starts for unobserved random nodes only
         process.compile(job.data, {}, 1, run_data_block=job.run_data_block)
         free = {name: values for name, values in process.ask("state").items() if name in job.layout.unknowns}

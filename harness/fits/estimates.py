@@ -56,7 +56,10 @@ class Estimate:
 
 
 def tables_of(subject: Subject, draws: Pooled, monitors: tuple[str, ...]) -> dict[str, Table]:
-    return {table.name: table for table in subject.tables(draws) or [_summary(draws, monitors)]}
+    tables = subject.tables(draws)
+    if unshown := subject.foreign(monitors) if tables else monitors:
+        tables.append(_summary(draws, unshown))
+    return {table.name: table for table in tables}
 
 
 def estimate(subject: Subject, draws: Draws, monitors: tuple[str, ...], *, mixed: bool) -> dict[str, Estimate]:
@@ -84,7 +87,7 @@ def _error(cells: Array, mixed: bool) -> Array:
 
 
 def _summary(draws: Pooled, monitors: tuple[str, ...]) -> Table:
-    """For a subject with no tables of its own. Long arrays share out the rows that short ones leave."""
+    """Long arrays share out the rows that short ones leave."""
     positions = {name: defined(draws[name][None]) for name in monitors}
     counts = np.array([len(found) for found in positions.values()])
     most = max([1, *(n for n in range(_SUMMARY_ROWS + 1) if np.minimum(counts, n).sum() <= _SUMMARY_ROWS)])

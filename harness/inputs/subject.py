@@ -25,6 +25,10 @@ class Subject:
     notes: tuple[str, ...] = ()  # what the recipe left out or filled in
     loo_note: str = ""  # what predictive fit cannot show, for comparisons
 
+    def foreign(self, variables: Sequence[str]) -> tuple[str, ...]:
+        """Those that it has no names for, and so will not show."""
+        return tuple(name for name in variables if name not in self.dims)
+
     def tables(self, draws: Pooled) -> list[Table]:
         """Numeric estimates. Also called on batches of draws, for Monte Carlo errors, so quick and same-shaped."""
         return []

@@ -1,7 +1,7 @@
 """The page for a comparison."""
 
 from harness.arrays import pool
-from harness.blocks import Block, Heading, Table, Text
+from harness.blocks import Block, Heading, Table, Text, shared_title
 from harness.checks.baseline import data_hashes
 from harness.report.page import Page, rows_of
 from harness.report.run import provenance_line
@@ -13,8 +13,10 @@ _NOTE = "± is half the 95% Monte Carlo interval of the difference: sampling noi
 def compare_page(result: Comparison) -> Page:
     answer: list[Block] = [Text(provenance_line(fit, name)) for name, fit in result.fits.items()]
     for name, frame in result.tables.items():
-        table = next(fit.estimates[name].table for fit in result.usable.values() if name in fit.estimates)
-        answer.append(Table(name, table.title, frame, _NOTE, table.decimals and max(table.decimals, 2)))
+        tables = [fit.estimates[name].table for fit in result.usable.values() if name in fit.estimates]
+        answer.append(
+            Table(name, shared_title(tables), frame, _NOTE, tables[0].decimals and max(tables[0].decimals, 2))
+        )
     loo = result.loo
     if loo.frame is None:
         answer += map(Text, loo.notes)

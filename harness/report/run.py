@@ -20,7 +20,7 @@ _TRACED = 8
 def run_page(fit: Fit) -> Page:
     frames = {"summary": fit.summary}
     for name, found in ({} if fit.run.problem else fit.estimates).items():
-        if name != "posterior":
+        if name != "posterior":  # summary.csv has it all
             frames[name] = found.table.frame[list(found.table.csv_columns or found.table.frame.columns)]
     return Page(
         command="run",
@@ -38,7 +38,8 @@ def provenance_line(fit: Fit, name: str | None = None) -> str:
     run = fit.run
     start = f"{name or fit.study.name} ({fit.label}): "
     if run.problem:
-        return f"{start}{run.problem}. No estimates are shown. Allow more time with --set time_limit=SECONDS."
+        fix = "Allow more time with --set time_limit=SECONDS." if "time limit" in run.problem else "Try --engine jags."
+        return f"{start}{run.problem}. No estimates are shown. {fix}"
     mixing = f"; least ESS {run.min_ess:,.0f}, largest R-hat {run.max_rhat:.3f}" if run.min_ess and run.max_rhat else ""
     remarks = [
         " A replay has a fixed length and need not have converged." if run.fit == "replay" else "",
@@ -60,7 +61,7 @@ def findings(fit: Fit) -> list[Block]:
 
 
 def diagnostics(fit: Fit) -> list[Block]:
-    """Plain models have no charts of their own, so they get ArviZ's. The rest need only their worst node's trace."""
+    """What the subject cannot chart gets ArviZ's charts. Otherwise the slowest node's trace will do."""
     moving = fit.diagnostics.dropna(subset="ess")
     if moving.empty:
         return []
@@ -74,9 +75,8 @@ def diagnostics(fit: Fit) -> list[Block]:
             "slowest node": by_variable["ess"].idxmin(),
         }
     )
-    if fit.study.kind == "plain":
-        monitored = moving[moving["variable"].isin(fit.run.monitors)]
-        nodes = (moving if monitored.empty else monitored).sort_values("ess")
+    nodes = moving[moving["variable"].isin(fit.subject.foreign(fit.run.monitors))].sort_values("ess")
+    if not nodes.empty:
         turns = nodes.groupby("variable").cumcount().sort_values(kind="stable")  # each variable's slowest comes first
         shown = moving.index[moving.index.isin(turns.index[:_TRACED])]
         note = "Each monitored variable's slowest nodes." if len(nodes) > _TRACED else ""

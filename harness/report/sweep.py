@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from harness.blocks import Block, Chart, Heading, Table, Text
+from harness.blocks import Block, Chart, Heading, Table, Text, shared_title
 from harness.report.page import Page, rows_of
 from harness.tasks.sweep import Sweep
 
@@ -44,15 +44,13 @@ def sweep_page(result: Sweep) -> Page:
 
 def _grids(result: Sweep, cells: pd.DataFrame) -> list[Block]:
     """One row a fit, and one table for each column of a headline table."""
-    tables = {name: found.table for point in result.points for name, found in point.estimates.items()}
     blocks: list[Block] = []
     for (name, column), part in cells.groupby(["table", "column"], sort=False):
-        table = tables[str(name)]
+        tables = [point.estimates[str(name)].table for point in result.points if name in point.estimates]
+        title, decimals = f"{shared_title(tables)}: {column}", tables[0].decimals and max(tables[0].decimals, 2)
         frame = part.pivot_table("value", result.axes, "row", sort=False)
         note = f"Monte Carlo error is at most ±{part['error'].max():.2g}."
-        blocks.append(
-            Table(str(name), f"{table.title}: {column}", frame, note, table.decimals and max(table.decimals, 2))
-        )
+        blocks.append(Table(str(name), title, frame, note, decimals))
     return blocks
 
 

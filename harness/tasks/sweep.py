@@ -60,7 +60,7 @@ class Sweep:
         cells, keys, moves = self.cells, ["table", "row", "column"], {}
         for axis in self.axes:
             values = cells.groupby([*keys, *(other for other in self.axes if other != axis)], sort=False)["value"]
-            moves[axis] = (values.max() - values.min()).groupby(keys, sort=False).max()
+            moves[axis] = (values.max() - values.min()).where(values.size() > 1).groupby(keys, sort=False).max()
         return pd.DataFrame(moves | {"noise": math.sqrt(2) * cells.groupby(keys, sort=False)["error"].max()})
 
 

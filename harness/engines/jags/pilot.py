@@ -19,10 +19,10 @@ def can_be_soon(job: Job) -> bool:
     return _sweeps(job, 1) * job.layout.nodes <= _SOON
 
 
-def objection(job: Job) -> str | None:
+def objection(job: Job, deadline: float) -> str | None:
     """Why JAGS should give way, or None."""
     half = int(np.clip(_PILOT / job.layout.nodes / 2, 50, 1000))
-    with Chain(job, 0, None, time.monotonic() + _SLOW_SECONDS / 10) as chain:
+    with Chain(job, 0, None, min(deadline, time.monotonic() + _SLOW_SECONDS / 10)) as chain:
         chain.warm_up(half, 0, disperse=False)
         began, swept = chain.cpu_seconds, chain.sweeps
         draws = {name: values[None] for name, values in chain.take(half, 1, MIN_DRAWS).items()}
