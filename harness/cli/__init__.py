@@ -1,5 +1,6 @@
 """The `harness` command."""
 
+import io
 import signal
 import sys
 
@@ -9,6 +10,8 @@ from harness.errors import EngineError, HarnessError
 def main() -> None:
     from harness.cli.commands import app
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for terminals that cannot show a name
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     try:
         app()

@@ -104,6 +104,6 @@ def _trimmed(name: str, layout: Layout, subject: Subject) -> Shape:
     if len(dims) != len(shape):
         return shape
     return tuple(
-        min(size, len(subject.coords[dim])) if dim in subject.coords else size
+        min(size, len(subject.coords[dim])) if dim == subject.overrun else size
         for dim, size in zip(dims, shape, strict=True)
     )

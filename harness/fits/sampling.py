@@ -59,7 +59,8 @@ class Sampled:
 def key_of(job: Job, method: engines.Engine | Replay) -> str:
     settings = job.sampling.model_dump(exclude={"time_limit", "inits"})  # more time only lets the same run go on
     inits = [archive.digest(None, inits) for inits in job.inits]
-    code = [store.versions(), store.code_digest("bugs", "engines", "fits")]
+    sources = ["engines/jags"] if isinstance(method, Replay) else ["bugs", "engines"]
+    code = [store.versions(), store.code_digest("fits", *sources)]
     return archive.digest([job.text, job.keep, job.reported, job.seed, settings, inits, repr(method), code], job.data)
 
 

@@ -19,7 +19,8 @@ class Subject:
 
     data: Data  # a model takes the names that it uses
     dims: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by variable
-    coords: Mapping[str, pd.Index] = field(default_factory=dict)  # by dimension; longer arrays are trimmed to these
+    coords: Mapping[str, pd.Index] = field(default_factory=dict)  # by dimension
+    overrun: str | None = None  # the dimension along which a text may run past the data; draws are trimmed to it
     extras: tuple[str, ...] = ()  # variables that tables and charts need, beyond the study's monitors
     percentages: tuple[str, ...] = ()  # variables that hold proportions and are shown in per cent
     notes: tuple[str, ...] = ()  # what the recipe left out or filled in

@@ -43,7 +43,7 @@ def png(chart: Chart, *, small: bool = False) -> bytes:
     image = Image.frombuffer("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")
     output = io.BytesIO()
     if small:
-        image.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=2).save(output, "PNG", optimize=True)
+        image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(output, "PNG", optimize=True)
     else:
         image.save(output, "PNG", compress_level=3)
     return output.getvalue()

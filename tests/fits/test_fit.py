@@ -8,6 +8,7 @@ import pytest
 import harness
 from harness.errors import InputError
 from harness.fits.estimates import estimate
+from harness.fits.plan import plan
 from harness.inputs.subject import Subject
 
 BRIEF = {"replay.adapt": 20, "replay.burn_in": 4, "replay.iterations": 16, "replay.thin": 2, "replay.chains": 1}
@@ -22,6 +23,12 @@ def test_draws_are_labelled_and_lack_the_overrun_rows(write, mended):
     assert (fit.label, walk.shape) == ("jags, replay", (1, 8, 807, 4))
     assert walk.sel(date="2013-09-07", party="Coalition").values == pytest.approx(0.4555)
     assert "Morgan" in fit.posterior["posterior"]["houseEffect"].coords["pollster"]
+
+
+def test_only_days_are_trimmed(write):
+    text = harness.load("zero-sum").model_file.read_text()
+    model = write("edit.bug", text.replace("model {", "model { for (k in 1:9) { beta[k] ~ dnorm(0, 1) }"))
+    assert plan(harness.load("zero-sum", model=model, monitor="beta")).job.keep["beta"] == (9,)
 
 
 def test_batch_errors_are_the_true_ones():

@@ -32,6 +32,7 @@ DIMS = {
     ("poll", "party"): ("primaryVotes", "adjusted_poll"),
     ("poll",): ("n", "house", "pollDay"),
     ("party",): ("alpha", "beta", "flow"),
+    (): ("monitorHouseEffectOneSumParties", "monitorHouseEffectOneSumHouses"),
 }
 _LEVEL_IS_ASSUMED = (
     "Polls alone cannot tell a zero-sum model from an anchored one: raising a party's vote on every day and lowering "
@@ -76,12 +77,7 @@ class PollSubject(Subject):
         return None
 
     def each(self, setting: str) -> Sequence[str]:
-        """Each value keeps the study's own exclusions. Commas part names, and names match without them."""
-        if setting.removeprefix("recipe.") != "exclude":
-            return ()
-        return [
-            ",".join(name.replace(",", "") for name in (*self.recipe.exclude, last)) for last in self.coords["pollster"]
-        ]
+        return list(self.coords["pollster"]) if setting.removeprefix("recipe.") == "exclude" else ()
 
     def _labelled(self, draws: Pooled) -> Pooled:
         """Without any variable to which an edited model gives another shape, or undefined cells."""
@@ -120,6 +116,7 @@ def build(recipe: Recipe, study: Study) -> PollSubject:
             "axis": pd.RangeIndex(1, len(recipe.parties), name="axis"),
             "poll": pd.RangeIndex(1, len(polls) + 1, name="poll"),
         },
+        overrun="date",
         extras=("walk", "houseEffect", "adjusted_poll", *(TWO_PARTY_NODES if recipe.flows else ())),
         percentages=("walk", "houseEffect", "adjusted_poll", "flow", *TWO_PARTY_NODES),
         notes=(*notes, *timeline_notes, *score_notes),

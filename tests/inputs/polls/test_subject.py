@@ -107,7 +107,7 @@ def test_a_node_is_traced_to_its_row(subject_of, table):
 def test_each_exclusion_leaves_out_one_more_pollster(subject_of, table):
     table.loc[[2, 3], "pollster"] = ["Cato, Ltd", "Dale"]
     values = subject_of(table, exclude="Dale").each("exclude")
-    assert [subject_of(table, exclude=value).data["NUMPOLLS"] for value in values] == [8, 8, 14]
+    assert [subject_of(table, exclude=["Dale", value]).data["NUMPOLLS"] for value in values] == [8, 8, 14]
 
 
 def test_nothing_after_as_of_reaches_the_fit(subject_of, table, same_data):
