@@ -13,41 +13,52 @@ from harness.arrays import Array, Shape
 from harness.bugs.compiler.lowering import log_density
 from harness.bugs.compiler.program import Program
 from harness.bugs.compiler.tape import Tape, record
-from harness.bugs.graph.terms import Term
+from harness.bugs.graph.distributions import FAR
+from harness.bugs.graph.terms import Indices, Term
 from harness.errors import Declined
 
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_cpu_enable_async_dispatch", False)  # handing a call to another thread costs more than the call
 
 MAX_OPERATIONS = 5000
-_OPTIONS: dict[str, Any] = {"xla_cpu_multi_thread_eigen": False}  # sums must not depend on the number of cores
+_OPTIONS: dict[str, Any] = {
+    "xla_cpu_multi_thread_eigen": False,  # sums must not depend on the number of cores
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",  # hands fewer small kernels to other threads
+}
 
 
 class Point(NamedTuple):
-    value: float  # -inf where there is no density or no gradient
+    value: float  # continued past any walls; -inf where there is no density or no gradient
     gradient: Array
     log_jacobian: float
-    inside: bool  # of every wall
+    passed: Indices  # the walls that it lies beyond
+
+    @property
+    def height(self) -> float:
+        """The true log density."""
+        return -inf if len(self.passed) else self.value
 
 
 @dataclass(frozen=True)
 class Density:
-    """With a `barrier`, walls repel from inside. With `stiffness`, they push back what passes them."""
+    """A `barrier` adds a term that falls to -inf at each wall, which keeps a mode off them."""
 
     function: Any
     constants: tuple[Any, ...]
-    barrier: float = 0
-    stiffness: float = 0
+    barrier: bool = False
 
-    def __call__(self, coordinates: Array) -> Point:
-        result = np.asarray(self.function(np.append(coordinates, (self.barrier, self.stiffness)), *self.constants))
-        value, jacobian, excess, steepness = result[-4:].tolist()
-        return Point(value if isfinite(value + steepness) else -inf, result[:-4], jacobian, excess == 0)
+    def __call__(self, coordinates: Array, wall: int = -1) -> Point:
+        """Given the number of a wall, the gradient is that of the distance to it."""
+        size = len(coordinates)
+        result = np.asarray(self.function(np.concatenate([coordinates, (self.barrier, wall)]), *self.constants))
+        value, jacobian, steepness = result[size : size + 3].tolist()
+        passed = (result[size + 3 :] < 0).nonzero()[0]
+        return Point(value if isfinite(value + steepness) else -inf, result[:size], jacobian, passed)
 
 
 def compile_density(program: Program) -> Density:
-    inputs = [Term(()) for _ in range(3)]
-    tape, constants = record(log_density(program, *inputs), inputs)
+    coordinates = Term(())
+    tape, constants = record(log_density(program, coordinates), [coordinates])
     if len(tape.operations) > MAX_OPERATIONS:
         raise Declined(f"{program.source}: over {MAX_OPERATIONS:,} array operations, as when slices differ in length")
     layout = tuple((values.dtype.kind == "i", values.shape) for values in constants)
@@ -68,14 +79,19 @@ def _compiled(tape: Tape, layout: tuple[tuple[bool, Shape], ...], size: int, rea
             constants.append(packed[whole][used[whole] : used[whole] + prod(shape)].reshape(shape))
             used[whole] += prod(shape)
 
-        def outputs(coordinates: Any) -> tuple[Any, list[Any]]:
-            results = [jnp.ravel(x) for x in tape.play(coordinates, *arguments[size:].reshape(2, 1, 1), *constants)]
-            return results[0][0], results
+        def objective(coordinates: Any) -> tuple[Any, tuple[Any, ...]]:
+            value, jacobian, *walls = (jnp.ravel(output) for output in tape.play(coordinates, *constants))
+            if not walls:
+                return value[0], (value, jacobian)
+            (barrier, wall), distances = arguments[size:], jnp.minimum(jnp.concatenate(walls), FAR)
+            value += jnp.log(jnp.where(barrier, distances / (1 + jnp.abs(distances)), 1)).sum()
+            distance = jnp.where(jnp.arange(len(distances)) == wall, distances, 0).sum()
+            return jnp.where(wall < 0, value[0], distance), (value, jacobian, distances)
 
-        gradient, results = jax.grad(outputs, has_aux=True)(arguments[:size])
-        return jnp.concatenate([gradient, *results, gradient.sum(keepdims=True)])
+        gradient, (value, jacobian, *distances) = jax.grad(objective, has_aux=True)(arguments[:size])
+        return jnp.concatenate([gradient, value, jacobian, gradient.sum(keepdims=True), *distances])
 
-    on_cpu = jax.sharding.SingleDeviceSharding(jax.devices("cpu")[0])
-    kinds = ((size + 2, float), (reals, float), (wholes, np.int32))
-    shapes = [jax.ShapeDtypeStruct((length,), dtype, sharding=on_cpu) for length, dtype in kinds]
-    return jax.jit(evaluate).lower(*shapes).compile(_OPTIONS)
+    with jax.default_device("cpu"):
+        return (
+            jax.jit(evaluate).lower(np.zeros(size + 2), np.zeros(reals), np.zeros(wholes, np.int32)).compile(_OPTIONS)
+        )

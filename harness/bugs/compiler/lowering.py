@@ -1,15 +1,14 @@
 """The log density as one term whose only input is the coordinates."""
 
 from collections import defaultdict
-from functools import reduce
+from functools import partial
 
 import numpy as np
 
 from harness.bugs.compiler.program import COORDINATES, Program, Step
 from harness.bugs.compiler.schedule import Stage, in_turn, schedule
 from harness.bugs.compiler.tape import Recursion, record
-from harness.bugs.graph.distributions import FAR
-from harness.bugs.graph.functions import log, total, where
+from harness.bugs.graph.functions import total, where
 from harness.bugs.graph.laws import Law
 from harness.bugs.graph.terms import (
     Apply,
@@ -17,9 +16,8 @@ from harness.bugs.graph.terms import (
     Indices,
     Read,
     Term,
-    apply,
     as_term,
-    each,
+    constant,
     join,
     reads,
     rewrite,
@@ -50,10 +48,10 @@ class Lowering:
                     self._add(step.target, self.lower(step.term, step.line))
 
     def lower(self, root: Term, line: int) -> Term:
-        self._check(root, line)
+        self.require_gradient(root, line)
         return rewrite(root, lambda term: self._read(term) if isinstance(term, Read) else term)
 
-    def _check(self, root: Term, line: int) -> None:
+    def require_gradient(self, root: Term, line: int) -> None:
         for term in walk(root):
             if isinstance(term, Apply) and term.operation == "call":
                 raise self.program.declined(line, "hmc cannot differentiate a quantile function")
@@ -86,7 +84,7 @@ class Lowering:
             breaks = np.flatnonzero((np.diff(piece[0]) != 0) | ((np.diff(passes[0]) != 1) & (piece[0, 1:] >= 0))) + 1
             if len(breaks) < _SLICES:
                 runs = np.split(np.arange(piece.shape[1]), breaks)
-                parts = [
+                parts: list[Term] = [
                     Constant(read.shape, fixed[..., run, None])
                     if piece[0, run[0]] < 0
                     else Apply(
@@ -119,7 +117,7 @@ class Lowering:
         ]
         bodies = []
         for step in steps:
-            self._check(step.term, step.line)
+            self.require_gradient(step.term, step.line)
             turns = np.full((len(stage), max(len(wave.get(step, ())) for wave in stage)), -1)
             for row, wave in zip(turns, stage, strict=True):
                 row[: len(wave.get(step, ()))] = wave.get(step, ())
@@ -149,10 +147,9 @@ def _merged(lowering: Lowering, factors: list[Step]) -> list[tuple[Term, Law, in
     """Alike factors as one, so that each formula compiles once: its value, its law and its number of passes."""
     alike = defaultdict(list)
     for factor in factors:
-        law = factor.law
-        x = lowering.program.folded(factor.target)
-        lowering._check(law.log_density(x), factor.line)
-        x, law = lowering.lower(x, factor.line), law.map(lambda term, line=factor.line: lowering.lower(term, line))
+        lower, x = partial(lowering.lower, line=factor.line), lowering.program.folded(factor.target)
+        lowering.require_gradient(factor.law.log_density(x), factor.line)
+        x, law = lower(x), factor.law.map(lower)
         kinds = tuple((term.shape, isinstance(term, Constant)) for term in (x, *law.terms))
         # A matrix that many passes share is factorised once, which joining would undo.
         apart = factor if law.lower or law.upper or "m" in law.distribution.shapes else None
@@ -168,31 +165,27 @@ def _merged(lowering: Lowering, factors: list[Step]) -> list[tuple[Term, Law, in
 
 
 def _sum(terms: list[tuple[Term, int]]) -> Term:
-    sums = [
-        apply("sum of passes", (), (total(term),), count)
-        if isinstance(term, Apply)
-        else Constant((), np.broadcast_to(total(term).value, (count, 1)).sum(keepdims=True))
-        for term, count in terms
-    ]
-    return reduce(Term.__add__, sums, as_term(0))
+    """Over every pass, each term being given with its number of passes."""
+    result = as_term(0)
+    for term, count in terms:
+        if isinstance(term, Constant):
+            result += constant(np.broadcast_to(term.value, (*term.shape, count, 1)).sum())
+        else:
+            result += Apply((), "sum of passes", (total(term),), (count,))
+    return result
 
 
-def log_density(program: Program, coordinates: Term, barrier: Term, stiffness: Term) -> list[Term]:
-    """The density of the coordinates with its walls softened, the part that is Jacobian, and how far walls are passed."""
+def log_density(program: Program, coordinates: Term) -> list[Term]:
+    """The density of the coordinates, continued past its walls; the part that is Jacobian; the distances to walls."""
     lowering = Lowering(program, coordinates)
     jacobian = _sum([(lowering.lower(c.log_jacobian, c.step.line), c.step.count) for c in program.charts])
     densities = [(law.log_density(x), count) for x, law, count in _merged(lowering, program.priors)]
     walls = []
     for x, law, count in _merged(lowering, program.likelihoods):
         densities.append((law.log_density(x), count))
-        low, high = law.bounds
-        margins = [margin * (count / (high - low) if low and high else count) for margin in law.margins(x)]
-        for wall in margins + law.distribution.walls(x, *law.parameters):
+        for wall in law.margins(x) + law.distribution.walls(x, *law.parameters):
             if isinstance(wall, Constant):
-                densities.append((Constant(wall.shape, np.where(wall.value < 0, -np.inf, 0)), count))
+                densities.append((where(wall < 0, -np.inf, 0), count))
             else:
-                walls.append((each("minimum", wall, FAR), count))
-    excess = _sum([(where(wall < 0, wall * wall, 0), count) for wall, count in walls])
-    repulsion = _sum([(log(where(barrier, wall, 1) / (1 + each("abs", wall))), count) for wall, count in walls])
-    density = _sum(densities) + jacobian
-    return [density + barrier * repulsion - stiffness * excess / 2 if walls else density, jacobian, excess]
+                walls.append(wall)
+    return [_sum(densities) + jacobian, jacobian, *walls]

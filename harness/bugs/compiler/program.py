@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf, prod
 
 import numpy as np
@@ -139,6 +139,8 @@ class Program(Graph):
     def __init__(self, model: Model, data: Data) -> None:
         super().__init__(model, data)
         ancestry = self.ancestry
+        if not ancestry.stochastic.any():
+            raise Declined(f"{self.source}: the model has no random node")
         self.priors = self.steps(ancestry.unknown)
         for prior in self.priors:
             if prior.law.distribution.values == "whole":
@@ -169,14 +171,15 @@ class Program(Graph):
         for prior in self.priors:
             if prior.target.shape:
                 alike[prior.target.name, prior.target.shape, prior.law.distribution.values].append(prior)
-            elif prior.law.distribution.values == "simplex":
-                raise self.declined(prior.line, "a Dirichlet of one element has no density")
+            elif prior.law.distribution.values != "real":
+                raise self.declined(prior.line, f"{prior.target.name} needs more than one element")
             else:
                 yield from self._scalar_charts(prior, limits)
         for (name, shape, values), priors in alike.items():
             cells = np.concatenate([prior.target.cells for prior in priors], -1)
             target = Read(shape, name, cells[..., np.argsort(by_pass(cells)[0])])
-            length, transform = target.size, lambda u: transforms.interval(u, None, None)
+            length = target.size
+            transform: transforms.Transform = transforms.interval
             if values == "definite":
                 length, transform = side(target) * (side(target) + 1) // 2, transforms.definite
             elif values == "simplex":
@@ -189,8 +192,6 @@ class Program(Graph):
     def _scalar_charts(self, prior: Step, limits: dict[str, Array]) -> Iterator[Chart]:
         """One chart for each pattern of finite bounds."""
         lower, upper = prior.law.bounds
-        if prior.law.distribution.values == "definite":
-            lower = Constant((), np.zeros((1, 1)))
         if prior.target.name in limits:
             low, high = (Constant((), end[prior.target.cells, None]) for end in limits[prior.target.name])
             lower, upper = tighter("maximum", lower, low), tighter("minimum", upper, high)
@@ -204,7 +205,7 @@ class Program(Graph):
                 for end, used in zip((lower, upper), pattern, strict=True)
             ]
             target = Read((), prior.target.name, prior.target.cells[passes])
-            yield self._chart(prior.line, target, (), lambda u, ends=ends: transforms.interval(u, *ends))
+            yield self._chart(prior.line, target, (), partial(transforms.interval, lower=ends[0], upper=ends[1]))
 
     def _chart(self, line: int, target: Read, shape: tuple[int, ...], transform: transforms.Transform) -> Chart:
         cells = self.size + np.arange(prod(shape) * target.cells.shape[-1]).reshape(*shape, -1)

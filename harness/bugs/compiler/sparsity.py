@@ -1,12 +1,13 @@
 """Which coordinates meet in a factor of the density, and which of them set the width of others."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from harness.arrays import Array
-from harness.bugs.compiler.program import COORDINATES, Program
+from harness.bugs.compiler.program import COORDINATES, Program, Step
 from harness.bugs.graph.terms import NUMPY, STRUCTURAL, Apply, Indices, Read, Term, operate, walk
 from harness.errors import Declined
 
@@ -17,7 +18,7 @@ MAX_ENTRIES = 40_000_000
 @dataclass(frozen=True)
 class Sparsity:
     pattern: csr_array  # holds every nonzero of the Hessian
-    governed: Array  # for each coordinate, how many coordinates' prior widths it sets, shared with its co-parents
+    governed: Array  # for each coordinate, about how many other coordinates' widths it sets
 
 
 class _Flow:
@@ -85,12 +86,46 @@ def too_dense(source: str) -> Declined:
     return Declined(f"{source}: too many unknowns depend directly on each other for hmc to factorise their Hessian")
 
 
+def _products(program: Program) -> Iterator[tuple[Term, Term]]:
+    """Where something multiplies unknown nodes directly, as a scale does in a non-centred hierarchy."""
+    random = {prior.target.name for prior in program.priors}
+    laws = [term for step in program.priors + program.likelihoods for term in step.law.terms]
+    for term in walk(*laws, *(step.term for step in program.computed)):
+        if isinstance(term, Apply) and term.operation in ("multiply", "divide"):
+            for scale, scaled in (term.arguments, term.arguments[::-1]):
+                if isinstance(scaled, Read) and scaled.name in random and not scale.shape:
+                    yield scale, scaled
+
+
 def find_sparsity(program: Program) -> Sparsity:
     flow = _Flow(program)
     factors = [flow.of_nodes([step.target, *step.law.terms]) for step in program.priors + program.likelihoods]
-    spreads = [flow.of_nodes([p.law.parameters[i] for i in p.law.distribution.spread]) for p in program.priors]
-    sizes = [np.full(len(v), p.target.cells.size / len(v)) for v, p in zip(spreads, program.priors, strict=True)]
+
+    def parameters(step: Step, spread: bool) -> list[Term]:
+        return [term for i, term in enumerate(step.law.parameters) if (i in step.law.distribution.spread) == spread]
+
+    def paired(setters: list[Term], subjects: list[Term]) -> tuple[Indices, ...]:
+        return np.broadcast_arrays(flow.of_nodes(setters), flow.of_nodes(subjects))
+
+    priors = [(flow.of_nodes(parameters(step, True)), step.target.cells.size) for step in program.priors]
+    noises = [paired(parameters(step, True), parameters(step, False)) for step in program.likelihoods]
+    products = [paired([scale], [scaled]) for scale, scaled in _products(program)]
     reach = flow.closure()
-    cliques, widths = reach[np.concatenate(factors)], reach[np.concatenate(spreads)]
-    governed = np.concatenate(sizes) / np.maximum(np.diff(widths.indptr), 1) @ widths
+
+    governed = np.zeros(program.size)
+    for setters, cells in priors:
+        governed += _shares(reach[setters]) * cells / len(setters)
+    for step, (setters, subjects) in zip(program.likelihoods, noises, strict=True):
+        # Noise can shrink to nothing only if there are about as many unknowns as observations.
+        if 2 * len(np.unique(reach[subjects].indices)) >= step.target.cells.size:
+            governed += _shares(reach[setters]) * step.target.cells.size / len(setters)
+    for setters, subjects in products:
+        alone = np.diff(reach[setters].indptr) == 1
+        governed += flow.product(reach[setters[alone]].T.tocsr(), reach[subjects[alone]]).sum(1)
+    cliques = reach[np.concatenate(factors)]
     return Sparsity(flow.product(cliques.T.tocsr(), cliques), governed)
+
+
+def _shares(rows: csr_array) -> Array:
+    """Each row counts for 1, divided among its coordinates."""
+    return 1 / np.maximum(np.diff(rows.indptr), 1) @ rows

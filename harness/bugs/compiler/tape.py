@@ -90,8 +90,9 @@ def _shifted(x: Any) -> tuple[Any, Any, Any]:
     """An argument large enough for Stirling's series, the product that undoes the shift, and its derivative."""
     small = x < _SHIFT
     low = jnp.where(small, x, 1.0)
-    pair, product, slope = low * (low + _SHIFT - 1), 1.0, 0.0
-    for k in range(_SHIFT // 2):  # (x + k)(x + 9 - k) = x(x + 9) + k(9 - k)
+    product = pair = low * (low + _SHIFT - 1)
+    slope: Any = 1.0
+    for k in range(1, _SHIFT // 2):  # (x + k)(x + 9 - k) = x(x + 9) + k(9 - k)
         factor = pair + k * (_SHIFT - 1 - k)
         product, slope = product * factor, slope * factor + product
     slope = jnp.where(small, slope * (2 * low + _SHIFT - 1), 0.0)

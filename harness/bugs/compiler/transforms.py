@@ -13,13 +13,13 @@ type Mapped = tuple[Term, Term]
 type Transform = Callable[[Term], Mapped]
 
 
-def interval(u: Term, lower: Term | None, upper: Term | None) -> Mapped:
+def interval(u: Term, lower: Term | None = None, upper: Term | None = None) -> Mapped:
     """Between two bounds, the normal distribution function makes a uniform prior exactly normal."""
     if lower and upper:
         return lower + (upper - lower) * each("ndtr", u), log((upper - lower) / (2 * pi) ** 0.5) - 0.5 * u * u
     if lower:
         return lower + exp(u), u
-    return (upper - exp(u), u) if upper else (u, as_term(0))
+    return (upper - exp(-u), -u) if upper else (u, as_term(0))
 
 
 def _level(u: Term) -> Term:

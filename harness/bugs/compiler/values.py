@@ -58,7 +58,7 @@ class Store:
 def _leading(graph: Graph, name: str, shape: Shape) -> Read:
     whole = graph.shapes[name]
     cells = np.arange(prod(whole)).reshape(whole if len(whole) == len(shape) else shape)
-    return Read(shape, name, cells[(*map(slice, shape), ...)][..., None])
+    return Read(shape, name, cells[..., None][tuple(map(slice, shape))])
 
 
 def _batches(graph: Graph, draws: int) -> Iterator[slice]:
@@ -102,7 +102,7 @@ class Monitor:
         return steps
 
     def __call__(self, coordinates: Array, rng: np.random.Generator) -> Pooled:
-        values = {read.name: np.empty((len(coordinates), *read.shape)) for read in self.wanted}
+        values: Pooled = {read.name: np.empty((len(coordinates), *read.shape)) for read in self.wanted}
         for batch in _batches(self.program, len(coordinates)):
             store = self.store(coordinates[batch], rng)
             for read in self.wanted:
@@ -132,7 +132,7 @@ def pointwise(model: Model, layout: Layout, data: Data, draws: Pooled) -> Pooled
         store.run(steps)
         for factor in factors:
             found[factor][batch] = store.log_density(factor).T
-    pooled = {}
+    pooled: Pooled = {}
     for name in layout.observed:
         own = [factor for factor in factors if factor.target.name == name]
         first_cells = np.concatenate([factor.target.cells.reshape(-1, factor.count)[0] for factor in own])

@@ -142,6 +142,7 @@ DISTRIBUTIONS = {
     "ddexp": _located(
         "sss",
         lambda x, mu, tau: log(tau / 2) - tau * each("abs", x - mu),
+        spread=(),  # a kink has no curvature to whiten by
         tails=lambda x, mu, tau: _from_one_side(x - mu, exp(-tau * each("abs", x - mu)) / 2),
         scipy=lambda mu, tau: ("laplace", mu, 1 / tau),
     ),
@@ -162,7 +163,6 @@ DISTRIBUTIONS = {
         "sss",
         lambda x, a, b: -log(b - a),
         support=lambda a, b: (a, b),
-        tails=lambda x, a, b: ((x - a) / (b - a), (b - x) / (b - a)),
         scipy=lambda a, b: ("uniform", a, b - a),
     ),
     "dbeta": Distribution(
@@ -225,7 +225,6 @@ DISTRIBUTIONS = {
         "ss",
         lambda x, p: log(where(x, p, 1 - p)),
         support=lambda p: (0, 1),
-        tails=lambda x, p: (where(x, 1, 1 - p), where(x, 0, p)),
         walls=lambda x, p: [where(x, 1 - p, p)],
         scipy=lambda p: ("bernoulli", p),
     ),

@@ -92,7 +92,7 @@ class Passes:
             lengths = np.full(self.count, term.size)
             values = self.whole(term, "a loop's range").reshape(term.size, -1).T + np.zeros((self.count, 1))
         counters = {name: np.repeat(outer, lengths) for name, outer in self.counters.items()}
-        return Passes(self.scope, counters | {counter: values.ravel()}, values.size)
+        return Passes(self.scope, {counter: values.ravel()} | counters, values.size)  # in JAGS an outer namesake wins
 
     def term(self, expression: Expression) -> Term:
         match expression:
@@ -109,6 +109,8 @@ class Passes:
                 self.scope.spend(length * len(first))
                 steps = np.arange(length)[:, None] + first
                 return reshape(Constant((len(steps),), steps[..., None]), squeezed((len(steps),)))
+            case Call("dim", (Variable(name, ()),)) if name not in self.counters:  # keeps dimensions of length 1
+                return constant(np.squeeze(self.scope.shape(name) or 1))
             case Call("rep", (values, times)):
                 return self._repeat(self.term(values), self.term(times))
         return call(expression.function, tuple(self.term(argument) for argument in expression.arguments))
@@ -129,7 +131,7 @@ class Passes:
             names = sorted({read.name for read in reads(term) if np.isnan(self.scope.values(read.name)).any()})
             raise Mismatch(f"{what} must be fixed by the data" + (f", and {', '.join(names)} is not" if names else ""))
         if (broken := ~(np.abs(values - np.round(values)) < 1e-8)).any():
-            raise Mismatch(f"{what} must be a whole number, not {values[broken][0]:g}")
+            raise Mismatch(f"{what} must be a whole number, not {values[broken][0]:.12g}")
         return np.round(values)
 
     def positions(self, variable: Variable, index: Term) -> Array:
@@ -206,7 +208,7 @@ class Passes:
 def call(name: str, arguments: tuple[Term, ...]) -> Term:
     function = FUNCTIONS.get(name)
     if function is None:
-        shape = arguments[0].shape if name == "mexp" else ()
+        shape = arguments[0].shape if name in ("mexp", "dround", "dsum") else ()
         return distribution_function(name, arguments) or Opaque(shape, name, arguments)
     try:
         signature(function).bind(*arguments)

@@ -45,11 +45,9 @@ def combine(*parts: Term) -> Term:
 
 
 def matmul(left: Term, right: Term) -> Term:
-    """A vector is a row on the left and a column on the right, unless only the other way fits."""
+    """A vector is a row on the left and a column on the right."""
     rows, inner = left.shape if len(left.shape) == 2 else (1, left.size)
     inner_right, columns = right.shape if len(right.shape) == 2 else (right.size, 1)
-    if inner != inner_right and not (left.shape and right.shape):
-        return left * right
     if inner != inner_right or max(len(left.shape), len(right.shape)) > 2:
         raise Mismatch(f"%*% cannot multiply shapes {list(left.shape)} and {list(right.shape)}")
     product = apply("matmul", (rows, columns), (reshape(left, (rows, inner)), reshape(right, (inner, columns))))

@@ -125,7 +125,7 @@ STRUCTURAL: dict[str, Any] = {
     "reduce": lambda xp, x, how: getattr(xp, how)(x, axis=tuple(range(x.ndim - 2))),
     "reshape": lambda xp, x, shape: x.reshape(*shape, *x.shape[-2:]),
     "permute": lambda xp, x, axes: xp.transpose(x, (*axes, x.ndim - 2, x.ndim - 1)),
-    "select": lambda xp, x, rows: x[np.array(rows)],
+    "select": lambda xp, x, rows: x[np.array(rows, int)],
     "along": lambda xp, x, how: getattr(xp, how)(x, axis=0, stable=True) * 1.0,
     "linalg": lambda xp, x, how: _on_matrices(xp, getattr(xp.linalg, how), x),
     "concatenate": _concatenate,

@@ -10,6 +10,7 @@ from math import prod
 import numpy as np
 
 from harness.arrays import Array, Data, Shape
+from harness.bugs.graph.distributions import DISTRIBUTIONS
 from harness.bugs.graph.expressions import MAX_READS, Passes, call, cell_name, check_size
 from harness.bugs.graph.functions import INVERSE_LINKS, squeezed
 from harness.bugs.graph.terms import (
@@ -29,7 +30,7 @@ from harness.errors import InputError
 
 type Definition = Deterministic | Stochastic
 
-_SHAPED_LIKE_FIRST_ARGUMENT = {"ddirch", "ddirich", "dmnorm", "dmnorm.vcov", "dmt", "dmulti", "dsample", "dwish"}
+_LIKE_FIRST_ARGUMENT = {name for name, known in DISTRIBUTIONS.items() if known.shapes[0] != "s"} | {"dsample", "dsum"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,7 +197,7 @@ class Block:
                 return self.data[target.name].shape
             if isinstance(statement, Deterministic):
                 return passes.term(statement.value).shape
-            shaped = statement.distribution in _SHAPED_LIKE_FIRST_ARGUMENT and statement.arguments
+            shaped = statement.distribution in _LIKE_FIRST_ARGUMENT and statement.arguments
             return passes.term(statement.arguments[0]).shape if shaped else ()
 
         return [shape for group in self._passes(loops) for shape in group.evenly(extent)]

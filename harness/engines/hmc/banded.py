@@ -105,10 +105,6 @@ class Matrix:
         band = np.where(below < banded, products[colour[:banded], np.minimum(below, banded - 1)], 0)
         return cls(band / steps[:banded], products[colours:] / steps[banded:, None])
 
-    @classmethod
-    def of_diagonal(cls, diagonal: Array) -> "Matrix":
-        return cls(diagonal[None], np.zeros((0, len(diagonal))))
-
     @property
     def diagonal(self) -> Array:
         return np.concatenate([self.band[0], self.border[:, self.band.shape[1] :].diagonal()])

@@ -1,88 +1,111 @@
 """One Markov chain: Hamiltonian transitions of the field, in turn with Metropolis moves of the hyperparameters."""
 
-from collections import Counter
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from math import ceil, exp, pi
 
 import numpy as np
 
 from harness.arrays import Array
+from harness.bugs.compiler.density import Point
+from harness.bugs.graph.terms import Indices
+from harness.engines.hmc.crew import Timed
 from harness.engines.hmc.hyper import Proposal
-from harness.engines.hmc.kernel import State, transition
-from harness.engines.hmc.laplace import Frame, Laplace, Mode, Target
+from harness.engines.hmc.kernel import Outcome, State, transition
+from harness.engines.hmc.laplace import Frame, Laplace, Mode
 from harness.engines.hmc.metric import Metric
 
-MOST_STEPS = 256
+_MOST_STEPS = 256
+_HALF_TURNS = (0.4, 0.75)  # a path's length: 0.5 gives an independent draw of a normal, and more offsets rejections
 
 
 @dataclass(frozen=True)
 class Tuning:
     """All that the chains share. It changes in warm-up only."""
 
-    target: Target
+    target: Timed
     metric: Metric
-    laplace: Laplace
-    reference: Mode
-    proposal: Proposal | None = None  # if there are hyperparameters
+    frame: Frame  # serves every position unless there are hyperparameters
+    approximation: tuple[Laplace, Mode] | None = None  # None if the mode misled
+    proposal: Proposal | None = None  # None unless there are hyperparameters
     step: float = 0.5
     stride: float = 0.5
+    inside: float = 1  # the share of steps that count towards a path's length
 
-    def frame_for(self, position: Array) -> Frame | None:
-        if self.proposal is None:
-            return self.reference.frame
-        return self.laplace.frame_at(self.reference, position[self.laplace.hyper])
+    @property
+    def hyper(self) -> Indices:
+        return self.approximation[0].hyper if self.approximation else np.zeros(0, int)
+
+    def frame_at(self, hyper: Array) -> Frame | None:
+        if not (self.approximation and self.proposal):
+            return self.frame
+        laplace, reference = self.approximation
+        return laplace.frame_at(reference, hyper)
+
+
+@dataclass(frozen=True)
+class Whitened:
+    """The posterior of the field in the coordinates that the kernel works in."""
+
+    target: Timed
+    frame: Frame
+    metric: Metric
+
+    def state(self, z: Array) -> State:
+        position = self.frame.position(self.metric.white(z))
+        point = self.target(position)
+        return State(z, point.value, self._pull(point) + z, position, point.passed)
+
+    def normals(self, state: State) -> Array:
+        return np.nan_to_num([self._pull(self.target(state.position, wall)) for wall in state.passed]).T
+
+    def _pull(self, point: Point) -> Array:
+        return self.metric.pull(self.frame.pull(point.gradient))
 
 
 class Chain:
     def __init__(self, tuning: Tuning, position: Array, rng: np.random.Generator) -> None:
         self.rng = rng
-        self.counts: Counter[str] = Counter()
+        self.transitions = self.steps = self.divergences = 0
         self.retune(tuning, position)
 
     def retune(self, tuning: Tuning, position: Array) -> None:
-        self.tuning, frame = tuning, tuning.frame_for(position)
+        self.tuning, frame = tuning, tuning.frame_at(position[tuning.hyper])
         if frame is None:
-            position = tuning.reference.frame.centre
-        self.frame = frame or tuning.frame_for(position) or tuning.reference.frame
-        self.state = self._evaluate(self.frame, tuning.metric.z(self.frame.white(position)))
+            frame, position = tuning.frame, tuning.frame.centre
+        self.space = Whitened(tuning.target, frame, tuning.metric)
+        self.state = self.space.state(tuning.metric.z(frame.white(position)))
 
-    def move_field(self, step: float) -> float:
-        """Returns the probability of acceptance. A quarter turn would give an independent draw of a normal."""
-        time = min(pi * self.rng.uniform(0.4, 0.75 * self.tuning.metric.reach), MOST_STEPS * step)
+    def move_field(self, step: float) -> Outcome:
+        time = min(pi * self.rng.uniform(*_HALF_TURNS) * self.tuning.inside, _MOST_STEPS * step)
         steps = ceil(time / step)
-        outcome = transition(partial(self._evaluate, self.frame), self.state, time, steps, self.rng)
+        outcome = transition(self.space, self.state, time, steps, self.rng)
         self.state = outcome.state
-        self.counts.update(transitions=1, divergences=outcome.diverged, steps=steps)
-        return outcome.acceptance
+        self.transitions += 1
+        self.steps += steps
+        self.divergences += outcome.diverged
+        return outcome
 
     def move_hyper(self, stride: float) -> float:
         """Returns the mean probability of acceptance."""
-        tuning, hyper = self.tuning, self.tuning.laplace.hyper
+        tuning = self.tuning
         if tuning.proposal is None:
             return 1
-        acceptances = np.zeros(1 + len(hyper) // 2)
+        acceptances = np.zeros(1 + len(tuning.hyper) // 2)
         for move in range(len(acceptances)):
-            proposed, log_ratio = tuning.proposal(self.frame.centre[hyper], stride, self.rng)
-            if frame := tuning.laplace.frame_at(tuning.reference, proposed):
-                state = self._evaluate(frame, self.state.z)
-                volume = self.frame.factor.log_determinant - frame.factor.log_determinant
+            proposed, log_ratio = tuning.proposal(self.state.position[tuning.hyper], stride, self.rng)
+            if not (frame := tuning.frame_at(proposed)):
+                continue
+            space = replace(self.space, frame=frame)
+            state = space.state(self.state.z)
+            if not len(state.passed):
+                volume = self.space.frame.factor.log_determinant - frame.factor.log_determinant
                 acceptances[move] = exp(min(0, state.value - self.state.value + volume + log_ratio))
                 if self.rng.random() < acceptances[move]:
-                    self.frame, self.state = frame, state
+                    self.space, self.state = space, state
         return acceptances.mean()
 
     def draw(self, thin: int) -> Array:
-        """The chain samples with soft walls. Seen only when inside them, it has exactly the model's posterior."""
-        while thin:
+        for _ in range(thin):
             self.move_hyper(self.tuning.stride)
             self.move_field(self.tuning.step)
-            thin -= self.state.inside
         return self.state.position
-
-    def _evaluate(self, frame: Frame, z: Array) -> State:
-        self.counts["gradients"] += 1
-        metric = self.tuning.metric
-        position = frame.position(metric.white(z))
-        point = self.tuning.target(position)
-        return State(z, point.value, metric.pull(frame.pull(point.gradient)) + z, position, point.inside)

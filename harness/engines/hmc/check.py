@@ -10,6 +10,8 @@ from harness.bugs.compiler.density import Density
 from harness.bugs.compiler.program import Program
 from harness.bugs.compiler.values import Monitor, Store
 from harness.bugs.graph.expressions import cell_name
+from harness.bugs.graph.functions import total
+from harness.bugs.graph.terms import Apply, each, walk
 from harness.engines.jags import Oracle
 from harness.engines.jags.process import Refused
 from harness.errors import EngineError
@@ -31,14 +33,16 @@ def check_density(
     """Returns the worst errors. JAGS leaves out nodes that have neither a value nor data below them, as we do."""
     monitor = Monitor(program, keep, informed=True)
     store, density_errors, node_errors = monitor.store(points), [], []
-    for draw, coordinates in enumerate(points):
+    rounding = _rounding(program, store)
+    for draw, coordinates in enumerate(points if program.likelihoods else ()):  # or else JAGS has no deviance
         point = density(coordinates)
         ours = point.value - point.log_jacobian
         try:
             theirs, node_error = _compare(oracle, store, draw, data)
         except Refused as error:
             raise EngineError(f"the density check failed: JAGS refuses one of hmc's draws: {error}") from None
-        if not abs(ours - theirs) <= DENSITY_TOLERANCE[0] + DENSITY_TOLERANCE[1] * abs(ours) < np.inf:
+        allowed = max(DENSITY_TOLERANCE[0] + DENSITY_TOLERANCE[1] * abs(ours), rounding[draw])
+        if not abs(ours - theirs) <= allowed < np.inf:
             raise EngineError(f"the density check failed: hmc's log density is {ours:.15g}, and JAGS's {theirs:.15g}")
         density_errors.append(abs(ours - theirs))
         node_errors.append(node_error)
@@ -46,7 +50,21 @@ def check_density(
         # For what is computed from simulated nodes. A vague prior may give values at the very edge of their support.
         with suppress(Refused):
             node_errors.append(_compare(oracle, monitor.store(points[:1], rng), 0, data)[1])
-    return {"points": len(node_errors), "density_error": max(density_errors), "node_error": max(node_errors)}
+    return {
+        "points": len(node_errors),
+        "density_error": max(density_errors, default=0),
+        "node_error": max(node_errors, default=0),
+    }
+
+
+def _rounding(program: Program, store: Store) -> Array:
+    """What rounding can do to the log gammas, in JAGS as here. They cancel, so the density's size does not show it."""
+    size = np.zeros(store.draws)
+    for factor in program.priors + program.likelihoods:
+        for term in walk(factor.law.log_density(factor.target)):
+            if isinstance(term, Apply) and term.operation == "gammaln":
+                size += store.value(total(each("abs", term))).mean(0) * factor.count
+    return 2 * np.finfo(float).eps * size
 
 
 def _compare(oracle: Oracle, store: Store, draw: int, data: Data) -> tuple[float, float]:

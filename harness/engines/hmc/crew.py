@@ -51,7 +51,7 @@ class Timed:
     density: Density
     crew: Crew
 
-    def __call__(self, coordinates: Array) -> Point:
+    def __call__(self, coordinates: Array, wall: int = -1) -> Point:
         if time.monotonic() >= self.crew.deadline:
             raise OutOfTime
-        return self.density(coordinates)
+        return self.density(coordinates, wall)

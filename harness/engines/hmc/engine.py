@@ -1,7 +1,6 @@
 """The engine as the shared sampling loop sees it."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
@@ -45,7 +44,7 @@ def start(job: Job, deadline: float, progress: Progress) -> "HmcChains":
             plan = _plan(program) if program.size else None
             density = compiling.result(deadline - time.monotonic())
             progress("hmc: warming up")
-            chains = warm_up(program, density, *plan, crew, rngs) if plan else []
+            chains = warm_up(program, density, *plan, job.inits, crew, rngs) if plan else []
             points = crew.map(lambda chain: [chain.draw(1) for _ in range(-(-POINTS // len(chains)))], chains)
         except (OutOfTime, TimeoutError):
             limit = job.sampling.time_limit
@@ -94,7 +93,7 @@ class HmcChains:
         self.chains, self.rngs, self.monitor, self.crew, self.check = chains, rngs, monitor, crew, check
 
     def advance(self, draws: int, thin: int) -> Draws:
-        kept = {read.name: np.empty((len(self.rngs), draws, *read.shape)) for read in self.monitor.wanted}
+        kept: Draws = {read.name: np.empty((len(self.rngs), draws, *read.shape)) for read in self.monitor.wanted}
         batch = max(16, _COORDINATES_AT_ONCE // max(self.monitor.program.size, 1) // len(self.rngs))
         done = 0
         while done < draws:
@@ -132,15 +131,13 @@ class HmcChains:
         facts = {"coordinates": self.monitor.program.size, "density_check": self.check.result()}
         if not self.chains:
             return facts
-        counts, tuning = self._counts(), self.chains[0].tuning
+        tuning = self.chains[0].tuning
         return facts | {
-            "hyperparameters": len(tuning.laplace.hyper),
-            "bandwidth": tuning.laplace.structure.width,
-            "border": tuning.laplace.structure.border,
+            "whitening": "Hessian" if tuning.approximation else "draws",
+            "hyperparameters": len(tuning.hyper),
             "step_size": float(tuning.step),
-            "steps": counts["steps"] / counts["transitions"],
-            **{name: counts[name] for name in ("transitions", "gradients", "divergences")},
+            **self._counts(),
         }
 
-    def _counts(self) -> Counter[str]:
-        return sum((chain.counts for chain in self.chains), Counter())
+    def _counts(self) -> dict[str, int]:
+        return {n: sum(getattr(chain, n) for chain in self.chains) for n in ("transitions", "steps", "divergences")}

@@ -15,6 +15,8 @@ type Target = Callable[[Array], Point]
 
 _DIFFERENCE = 1e-5  # of a conditional standard deviation
 _RIDGES = (0, *np.logspace(-8, 4, 13))
+_MOST_HESSIANS = 6
+_NEARLY_NORMAL = 0.02  # the squared distance from the mode that one Newton step may leave
 _SETTLED = 1e-3  # the gain in log density that Newton's method may leave
 
 
@@ -77,20 +79,27 @@ class Laplace:
         return mode
 
     def frame_at(self, reference: Mode, hyper: Array) -> Frame | None:
-        """The frame for other hyperparameters, at the cost of one Hessian. It depends on nothing else."""
+        """The frame for other hyperparameters. It depends on nothing else, and a normal field takes one Hessian."""
         position = reference.frame.centre.copy()
         position[self.hyper] = hyper
-        point = self.target(position)
-        if not (found := self._curvature(position, point, reference.scales)):
-            return None
-        frame = found[0]
-        for _ in range(2):
-            if better := self._ascend(frame, point):
-                frame, point = frame.moved(better[0]), better[1]
+        point, frame = self.target(position), None
+        for _ in range(_MOST_HESSIANS):
+            if not (found := self._curvature(position, point, reference.scales)):
+                break
+            frame = found[0]
+            if not (better := self._ascend(frame, point)):
+                break
+            position, point = better
+            pull = frame.pull(point.gradient)
+            if pull @ pull < _NEARLY_NORMAL:
+                return frame.moved(frame.moved(position).position(pull))
         return frame
 
-    def best_hyper(self, mode: Mode) -> Mode:
-        """A coarse search that starts with long strides, to get clear of where the approximation means little."""
+    def search(self, start: Array) -> Mode | None:
+        """The mode at likely hyperparameters. Long strides come first, to leave any region of poor fit."""
+        mode = self.mode(start, iterations=20 if len(self.hyper) else 100)
+        if mode is None:
+            return None
         for stride in (8, 4, 2, 1, 0.5):
             for index in self.hyper:
                 for direction in (stride, -stride):
@@ -100,6 +109,11 @@ class Laplace:
                     if moves:
                         break
         return mode
+
+    def is_blocked(self, mode: Mode) -> bool:
+        """Whether a wall stopped the search."""
+        step = mode.frame.pull(mode.point.gradient)
+        return not mode.settled and any(len(self.target(mode.frame.position(f * step)).passed) for f in (1, 0.01))
 
     def _stride(self, mode: Mode, index: int, stride: float) -> Mode | None:
         start = mode.frame.centre.copy()
@@ -116,7 +130,7 @@ class Laplace:
             moved[order] += step
             return (point.gradient - self.target(moved).gradient)[order]
 
-        if point.value == -inf:
+        if point.height == -inf:
             return None
         steps = np.maximum(_DIFFERENCE * scales, 1e-10 * np.abs(position[order]))
         hessian = Matrix.from_products(self.structure, times, steps)
@@ -131,13 +145,12 @@ class Laplace:
             return None
         for fraction in 0.4 ** np.arange(25):
             position = frame.position(fraction * pull)
-            if (there := self.target(position)).value > point.value + 0.1 * fraction * (pull @ pull):
+            if (there := self.target(position)).height > point.value + 0.1 * fraction * (pull @ pull):
                 return position, there
         return None
 
 
-def plain_frame(centre: Array, scales: Array) -> Frame:
-    """Takes no account of curvature, and of no hyperparameters."""
-    factor = Matrix.of_diagonal(scales**-2).factor(np.zeros(len(scales)))
-    assert factor
-    return Frame(centre, np.arange(len(centre)), factor)
+def plain_frame(centre: Array) -> Frame:
+    """The model's own coordinates, all of them."""
+    size, none = len(centre), np.zeros((0, 0))
+    return Frame(centre, np.arange(size), Factor(np.ones((1, size)), np.zeros((0, size)), none, none))

@@ -1,6 +1,6 @@
 """What warm-up learns of the scales that the Hessian misjudged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from harness.arrays import Array
 
 _MOST_DIRECTIONS = 64
 _DRAWS_PER_DIRECTION = 8
-_LONGEST_REACH = 10.0
+_WEAKEST = 0.01
+_MOST_GROWTH = 1.4  # beyond the spread of the draws
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,6 @@ class Metric:
     scales: Array
     directions: Array  # one in each row
     stretches: Array
-    reach: float = 1  # the largest standard deviation that is left, which sets the length of a path
 
     @classmethod
     def unit(cls, size: int) -> "Metric":
@@ -41,46 +41,39 @@ class Metric:
         return x + (x @ self.directions.T * (stretches - 1)) @ self.directions if len(stretches) else x
 
 
-def scale_between(draws: Array, gradients: Array) -> Array:
-    """Halfway between what the draws and their gradients suggest. For a normal it has no sampling noise at all."""
-    return ((draws.var(0) + 1e-12) / (gradients.var(0) + 1e-12)) ** 0.25
+def scales_of(draws: Array, gradients: Array) -> Array:
+    """Each coordinate's standard deviation, estimated so that a normal's has no sampling noise at all.
+
+    A coordinate and its gradient always have covariance -1, so a weak correlation means wide tails. Those get a
+    generous scale, so that one length of path suits all directions.
+    """
+    x, g = draws - draws.mean(0), gradients - gradients.mean(0)
+    of_x, of_g = x.var(0) + 1e-12, g.var(0) + 1e-12
+    correlation = np.maximum(-(x * g).mean(0) / np.sqrt(of_x * of_g), _WEAKEST)
+    return np.minimum((of_x / of_g) ** 0.25 / correlation, _MOST_GROWTH * np.sqrt(of_x))
 
 
 def learn(draws: Array, gradients: Array) -> Metric:
     """From the draws of all chains in turn, as (draw, coordinate), and the gradients at them."""
-    scales = scale_between(draws, gradients)
+    scales = scales_of(draws, gradients)
     x, g = (draws - draws.mean(0)) / scales, (gradients - gradients.mean(0)) * scales
     count, size = x.shape
     rank = min(count // _DRAWS_PER_DIRECTION, _MOST_DIRECTIONS)
-    basis, judges = np.eye(min(size, rank)), slice(None)
+    basis = np.eye(min(size, rank))
     if size > rank:
         # Where a standard normal explains the gradients worst. Other draws judge these, lest noise be taken for shape.
-        misfit, judges = (x + g)[: count // 2], slice(count // 2, None)
+        misfit, x, g = (x + g)[::2], x[1::2], g[1::2]
         basis = np.linalg.qr(misfit.T @ np.linalg.eigh(misfit @ misfit.T)[1][:, -max(rank // 2, 1) :])[0].T
-    of_x, of_g = (_covariance(values[judges] @ basis.T) for values in (x, g))
-    root = _power(of_g, 0.5)
-    inverse_root = np.linalg.inv(root)
-    variances, axes = np.linalg.eigh(inverse_root @ _power(root @ of_x @ root, 0.5) @ inverse_root)
-    matter = np.abs(np.log(variances)) > 0.2
-    shape = Metric(draws.mean(0), scales, (axes.T @ basis)[matter], np.sqrt(variances[matter]))
-    z, pulls = shape.z(draws), shape.pull(gradients - gradients.mean(0))
-    widest = np.linalg.eigh(_covariance(z @ basis.T))[1].T @ basis
-    reach = max(_reach(z, pulls), _reach(z @ widest.T, pulls @ widest.T))
+    x, g = x @ basis.T, g @ basis.T
+    # Axes along which neither the draws nor the gradients are correlated.
+    root = np.linalg.cholesky(_covariance(x))
+    axes = root @ np.linalg.eigh(root.T @ _covariance(g) @ root)[1]
+    directions, stretches, _ = np.linalg.svd(axes * scales_of(np.linalg.solve(axes, x.T).T, g @ axes))
+    matter = np.abs(np.log(stretches)) > 0.1
+    shape = Metric(draws.mean(0), scales, (directions.T @ basis)[matter], stretches[matter])
     # The mean gradient is 0 in truth, so it cancels most of the noise in the mean draw.
-    centre = shape.white(np.clip(shape.pull(gradients.mean(0)), -1, 1))
-    return Metric(centre, scales, shape.directions, shape.stretches, reach)
+    return replace(shape, centre=shape.white(np.clip(shape.pull(gradients.mean(0)), -1, 1)))
 
 
 def _covariance(values: Array) -> Array:
-    return values.T @ values / len(values) + 1e-8 * np.eye(values.shape[1])
-
-
-def _power(matrix: Array, exponent: float) -> Array:
-    values, vectors = np.linalg.eigh(matrix)
-    return vectors * np.maximum(values, 1e-16) ** exponent @ vectors.T
-
-
-def _reach(z: Array, pulls: Array) -> float:
-    """A coordinate and its gradient always have covariance -1, so a weaker correlation means wider tails."""
-    correlation = -(z * pulls).mean(0) / (z.std(0) * pulls.std(0) + 1e-300)
-    return float(max(correlation.min(), _LONGEST_REACH**-2) ** -0.5)
+    return values.T @ values / len(values) + 1e-8 * (1 + values.var()) * np.eye(values.shape[1])
