@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from harness.errors import HarnessError as HarnessError
     from harness.fits.fit import fit as fit
     from harness.fits.saved import open_run as open_run
-    from harness.report.write import save as save
+    from harness.report.save import save as save
     from harness.study import load as load
     from harness.tasks.calibrate import calibrate as calibrate
     from harness.tasks.check import check as check
@@ -22,7 +22,7 @@ _HOMES = {
     "load": "study",
     "fit": "fits.fit",
     "open_run": "fits.saved",
-    "save": "report.write",
+    "save": "report.save",
 }
 _HOMES |= {task: f"tasks.{task}" for task in ("reproduce", "check", "compare", "lint", "sweep", "calibrate")}
 __all__ = list(_HOMES)

@@ -5,6 +5,8 @@ from typing import Any
 
 import pytest
 
+_WRITERS = pytest.StashKey[dict[Any, Any]]()  # the study that stored each baseline in this session
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--harness-accept", action="store_true", help="store new baselines for harness_check")
@@ -18,7 +20,11 @@ def harness_check(request: pytest.FixtureRequest) -> Callable[..., None]:
     from harness.tasks.check import check
 
     def run(*arguments: Any, **options: Any) -> None:
-        result = check(*arguments, accept=request.config.getoption("--harness-accept"), **options)
+        result = check(*arguments, **{"accept": request.config.getoption("--harness-accept")} | options)
+        if result.verdict == "accepted":
+            writer = request.config.stash.setdefault(_WRITERS, {}).setdefault(result.baseline.resolve(), result.study)
+            if repr(writer) != repr(result.study):
+                pytest.fail(f"two different checks store {result.baseline}; give each a baseline=", pytrace=False)
         if not result:
             pytest.fail(as_text(check_blocks(result)), pytrace=False)
 

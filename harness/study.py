@@ -40,7 +40,7 @@ class Sampling(Settings):
     time_limit: float = Field(default=600, gt=0)
     adapt: int = Field(default=1000, ge=0)
     burn_in: int = Field(default=1000, ge=0)
-    modules: Many[Literal["glm", "mix", "msm"]] = ()
+    modules: Many[Literal["dic", "glm", "mix", "msm"]] = ()
     inits: Many[Path] = ()
     start_from: Literal["dispersed", "posterior"] = "dispersed"
 
@@ -214,11 +214,13 @@ def load(study: Study | str | Path, /, **settings: Any) -> Study:
         if isinstance(settings.get(key), str | Path):
             settings[key] = Path(settings[key]).absolute()
     if "inits" in settings:
-        settings["inits"] = [Path(path).absolute() for path in as_list(settings["inits"])]
+        settings["inits"] = [Path(p).absolute() if isinstance(p, str | Path) else p for p in as_list(settings["inits"])]
     return loaded.with_settings(settings) if settings else loaded
 
 
 def _read(study: str | Path) -> Study:
+    if not isinstance(study, str | Path):
+        raise InputError(f"expected a study, its name or its path, not a {type(study).__name__}")
     path = built_in().get(str(study), Path(study))
     if not path.exists():
         raise InputError(f"{study}: no such file, and no built-in study of that name ({', '.join(built_in())})")

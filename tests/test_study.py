@@ -15,7 +15,7 @@ def test_a_bare_key_finds_its_table():
     study = load("zero-sum", ess=200, tightness=35000, as_of="2015-01-01", seed=4, **{"replay.chains": 5})
     assert (study.sampling.ess, study.constants, study.seed, study.replay.chains) == (200, {"tightness": 35000}, 4, 5)
     assert study.recipe["as_of"] == "2015-01-01"
-    assert study.replay.iterations == 100_000
+    assert study.replay.burn_in == 10_000
 
 
 def test_swapped_files_start_in_the_working_folder_and_others_beside_the_study(mean_study, tmp_path, monkeypatch):

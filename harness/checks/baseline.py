@@ -3,11 +3,11 @@
 import itertools
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from harness import archive
 from harness.arrays import Data
@@ -18,10 +18,12 @@ from harness.engines.diagnostics import defined
 from harness.errors import InputError
 from harness.files import read_text, replacing
 from harness.fits.fit import Fit
+from harness.inputs.subject import Subject
 
 _MASS_UNIT = 1e-4
+_OFFSETS = ["lower", "upper", "mean"]  # stored less the centre, in fewer digits
 
-type Row = tuple[int, int, int, int, int, int, int, int, int, int, int]
+type Row = Annotated[tuple[int, ...], Field(min_length=12, max_length=12)]
 
 
 class Variable(BaseModel):
@@ -33,7 +35,7 @@ class Variable(BaseModel):
         rows = {position: row for position, row in enumerate(self.nodes) if row}
         frame = pd.DataFrame(list(rows.values()), list(rows), ["unit", *SIZES, *TAILS], dtype=float)
         frame["unit"] = 10 ** frame["unit"]
-        frame[["lower", "upper"]] = frame[["lower", "upper"]].add(frame["centre"], axis=0)
+        frame[_OFFSETS] = frame[_OFFSETS].add(frame["centre"], axis=0)
         frame[SIZES] = frame[SIZES].mul(frame["unit"], axis=0)
         frame[["below", "above"]] *= _MASS_UNIT
         return frame
@@ -52,14 +54,12 @@ class Baseline(BaseModel):
     variables: dict[str, Variable]
 
 
-def data_hashes(data: Data) -> dict[str, str]:
-    """Rounded, so that the last bit of another machine's arithmetic is no change; and without padding."""
+def data_hashes(data: Data, subject: Subject) -> dict[str, str]:
+    """Of the data that a model uses, before padding, and rounded: another machine's last bit is no change."""
     hashes = {}
-    for name, values in sorted(data.items()):
-        known = ~np.isnan(values)
-        mantissa, exponent = np.frexp(values[known])
-        rounded = np.ldexp(mantissa.round(12), exponent)
-        hashes[name] = archive.digest(None, {"at": np.argwhere(known) + 0.0, "values": rounded})[:16]
+    for name in sorted(data):
+        mantissa, exponent = np.frexp(subject.data.get(name, data[name]))
+        hashes[name] = archive.digest(None, {name: np.atleast_1d(np.ldexp(mantissa.round(12), exponent))})[:16]
     return hashes
 
 
@@ -72,7 +72,7 @@ def baseline_of(fit: Fit) -> Baseline:
     for name in fit.run.monitors:
         positions = defined(fit.draws[name])
         frame = measure(fit.draws[name], positions).set_axis(positions).dropna()
-        frame[["lower", "upper"]] = frame[["lower", "upper"]].sub(frame["centre"], axis=0)
+        frame[_OFFSETS] = frame[_OFFSETS].sub(frame["centre"], axis=0)
         frame[SIZES] = frame[SIZES].div(frame["unit"], axis=0)
         frame["unit"] = np.log10(frame["unit"])
         frame[["below", "above"]] /= _MASS_UNIT
@@ -84,7 +84,7 @@ def baseline_of(fit: Fit) -> Baseline:
         engine=fit.run.engine,
         seed=fit.run.seed,
         model=canonical(parse(fit.text)).splitlines(),
-        data=data_hashes(fit.data),
+        data=data_hashes(fit.data, fit.subject),
         variables=variables,
     )
 

@@ -39,11 +39,13 @@ def compare_loo(fits: Mapping[str, Fit]) -> Loo:
     # A few values pinned into a latent series are part of the model, not observations to predict.
     latent = first.run.monitors
     shared = [name for name in shared if name not in latent or np.isnan(first.data[name]).mean() < 0.9]
+    if tricks := [name for name in shared if _is_trick(first.data[name])]:
+        return Loo(None, [f"No PSIS-LOO: {tricks[0]} looks like the zeros or ones trick, whose scale is arbitrary."])
     if not shared:
         return Loo(None, ["No PSIS-LOO: these fits do not share their observations."])
     from harness.bugs.compiler import pointwise
 
-    terms = {}
+    terms: dict[str, Array] = {}
     for name, fit in fits.items():
         draws = {key: values[:, :: 1 + (fit.run.draws - 1) // _MOST_DRAWS] for key, values in fit.draws.items()}
         try:
@@ -51,19 +53,36 @@ def compare_loo(fits: Mapping[str, Fit]) -> Loo:
         except Declined as reason:
             return Loo(None, [f"No PSIS-LOO: the likelihood of {name} cannot be compiled: {reason}"])
         joined = np.concatenate([found[variable] for variable in shared], 1)
-        terms[name] = np.array(np.split(joined, fit.run.chains))
+        terms[name] = np.array(np.split(joined, fit.run.chains), float)
     if len({values.shape[-1] for values in terms.values()}) > 1:
         return Loo(None, ["No PSIS-LOO: these models group the same data into different observations."])
     return _scored(terms, shared)
 
 
-def _scored(terms: Mapping[str, Array], shared: list[str]) -> Loo:
+def _is_trick(values: Array) -> bool:
+    return values.size > 1 and bool((values == 0).all() or (values == 1).all())
+
+
+def _leave_out(terms: Array) -> Array:
+    """The elpd, Pareto k and effective parameters of one observation, from its (chain, draw) log likelihood."""
     from arviz_stats.base import array_stats
 
+    try:
+        with warnings.catch_warnings(action="ignore"):  # our note says the same, with the fit's name
+            return np.array(array_stats.loo(terms, chain_axis=0, draw_axis=1), float)
+    except ValueError:  # the likelihood takes too few values to smooth, as a censoring indicator's does
+        elpd = terms.min() - np.log(np.mean(np.exp(terms.min() - terms)))
+        return np.array([elpd, 0, np.log(np.exp(terms).mean()) - elpd])
+
+
+def _scored(terms: Mapping[str, Array], shared: list[str]) -> Loo:
     rows, pointwise, notes = {}, {}, [f"Scored on {', '.join(shared)}. A higher elpd predicts better."]
     for name, values in terms.items():
-        with warnings.catch_warnings(action="ignore"):  # the note below says the same, with the fit's name
-            pointwise[name], pareto, effective = array_stats.loo(values, chain_axis=0, draw_axis=1)
+        pointwise[name], pareto, effective = np.array([_leave_out(terms) for terms in np.moveaxis(values, 2, 0)]).T
+        if fixed := int((np.ptp(values, (0, 1)) == 0).sum()):
+            notes.append(
+                f"{fixed} observations in {name}, such as censored ones, have a fixed likelihood and add nothing."
+            )
         limit = min(0.7, 1 - 1 / np.log10(values[..., 0].size))
         rows[name] = {"elpd": pointwise[name].sum(), "p_loo": effective.sum(), "high k": (pareto > limit).sum()}
         if rows[name]["high k"]:

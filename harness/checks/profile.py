@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from harness.arrays import Array
-from harness.engines.diagnostics import Positions, by_node, ess, is_constant, split
+from harness.engines.diagnostics import Positions, by_node, ess, is_rounding, split
 
 TAIL = 0.025
 FALSE_ALARMS = 0.01
-SIZES = ["centre", "spread", "lower", "upper", "centre_error", "spread_error"]
+SIZES = ["centre", "spread", "lower", "upper", "mean", "centre_error", "spread_error"]
 TAILS = ["below", "above", "below_ess", "above_ess"]
 _SPREAD_TO_SD = 1.323  # makes a normal's spread its standard deviation
 _FREEDOM = 60  # estimated errors are noisy themselves, as if from this many batches
@@ -20,7 +20,7 @@ _FREEDOM = 60  # estimated errors are noisy themselves, as if from this many bat
 def measure(values: Array, positions: Positions, fences: Array | None = None) -> pd.DataFrame:
     """`below` and `above` are the mass beyond `fences` (node, 2): another profile's, or else the node's own."""
     rows = by_node(lambda series, part: _measure(series, None if fences is None else fences[part]), values, positions)
-    return pd.DataFrame(rows.reshape(-1, 11), columns=["unit", *SIZES, *TAILS])
+    return pd.DataFrame(rows.reshape(-1, 1 + len(SIZES) + len(TAILS)), columns=["unit", *SIZES, *TAILS])
 
 
 def fences_of(profile: pd.DataFrame) -> Array:
@@ -32,9 +32,11 @@ def _measure(series: Array, fences: Array | None) -> Array:
     centre, centre_error, lower, upper = _trimmed_mean(series)
     spread, spread_error, *_ = _trimmed_mean(_SPREAD_TO_SD * np.abs(series - np.median(series, (1, 2), keepdims=True)))
     # Sizes are whole numbers of a unit far below their error, which keeps a stored profile small.
-    scale = np.where(is_constant(centre, upper - lower), 1e-9 * np.maximum(np.abs(centre), 0.01), centre_error)
+    scale = np.maximum(centre_error, 1e-10 * np.abs(centre))
+    scale[(scale == 0) | is_rounding(series.reshape(len(series), -1))] = 1e-11
     unit = 10 ** (np.floor(np.log10(scale)) - 1)
-    sizes = np.round(np.array([centre, spread, lower, upper, centre_error, spread_error]) / unit) * unit
+    sizes = np.array([centre, spread, lower, upper, series.mean((1, 2)), centre_error, spread_error])
+    sizes = np.round(sizes / unit) * unit
     low, high = (sizes[2] - unit, sizes[3] + unit) if fences is None else fences.T
     beyond = [series < low[:, None, None], series > high[:, None, None]]
     return np.column_stack([unit, *sizes, *(side.mean((1, 2)) for side in beyond), *map(ess, beyond)])
@@ -61,6 +63,10 @@ def differences(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
         shift = 2 * (np.arcsin(np.sqrt(new[mass])) - np.arcsin(np.sqrt(old[mass])))
         z, change = shift / np.sqrt(1 / old[f"{mass}_ess"] + 1 / new[f"{mass}_ess"]), new[bound] - old[bound]
         aspects[aspect] = old[bound], change, z, (change / z).abs()
+        # A rare event's chance can change a lot and leave the quantile where it was. Its size then shows in the mean.
+        hidden, change = change.abs() <= unit, new["mean"] - old["mean"]
+        aspects[aspect] = tuple(part[~hidden] for part in aspects[aspect])
+        aspects[f"mean ({aspect})"] = tuple(part[hidden] for part in (old["mean"], change, z, (change / z).abs()))
     frames = {
         name: pd.concat(parts, axis=1, keys=["before", "change", "z", "error"]) for name, parts in aspects.items()
     }

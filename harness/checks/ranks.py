@@ -1,5 +1,7 @@
 """Whether true values rank uniformly among posterior draws (Talts et al. 2018)."""
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,11 @@ def rank(truth: Array, draws: Array, rng: np.random.Generator) -> Array:
     """Each true value's place among its (draw, quantity) draws. Jitter breaks ties and makes it uniform on (0, 1)."""
     below, tied = (draws < truth).sum(0), (draws == truth).sum(0)
     return (below + rng.uniform(size=truth.shape) * (tied + 1)) / (len(draws) + 1)
+
+
+def smallest_bias(fits: int, quantities: int) -> float:
+    """The bias, in posterior sds, that `uniformity` catches nine times in ten."""
+    return -(NormalDist().inv_cdf(FALSE_ALARMS / 6 / quantities) + NormalDist().inv_cdf(0.1)) / fits**0.5
 
 
 def uniformity(ranks: pd.DataFrame) -> pd.DataFrame:

@@ -76,8 +76,8 @@ def run(
     from harness.fits.fit import fit
     from harness.report.run import run_page
 
-    if coda and not out:
-        raise InputError("--coda needs --out")
+    if coda and (markdown or not out):
+        raise InputError("--coda needs --out, without --markdown")
     with session("run", out, json, markdown) as ui:
         files = {"model": model, "polls": polls, "data": data, "inits": inits}
         loaded = study_of(study, settings, **files, monitor=monitor, modules=module, seed=seed)

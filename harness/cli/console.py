@@ -83,7 +83,10 @@ class Session(logging.Handler):
 def session(command: str, out: Path | None, json: bool, markdown: bool = False) -> Iterator[Session]:
     if markdown and not out:
         raise InputError("--markdown needs --out")
-    current, log = Session(Folder(out, command) if out else None, json, markdown), logging.getLogger("harness")
+    current, log = (
+        Session(Folder(out, command + " --markdown" * markdown) if out else None, json, markdown),
+        logging.getLogger("harness"),
+    )
     log.setLevel(logging.DEBUG)
     log.addHandler(current)
     try:

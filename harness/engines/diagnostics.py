@@ -19,7 +19,7 @@ from harness.arrays import Array, Draws, node_name
 COLUMNS = ["mean", "sd", "median", "q2.5", "q97.5", "mcse", "ess", "rhat", "ess_tail"]
 MIN_DRAWS = 8
 _BLOCK_VALUES = 100_000  # fits the processor's cache
-_ROUNDING = 1e-13  # a sum that is constant on paper varies by about this much
+_ROUNDING = 1e-13  # a sum that is constant on paper varies by less than this
 
 type Positions = NDArray[np.intp]
 
@@ -35,8 +35,12 @@ def summarise(draws: Draws, only: Mapping[str, Positions] | None = None) -> pd.D
 
 
 def labelled(name: str, shape: tuple[int, ...], positions: Positions, rows: Array) -> pd.DataFrame:
-    nodes = pd.Index([node_name(name, index) for index in indices(positions, shape)], dtype="str", name="quantity")
+    nodes = pd.Index(node_names(name, shape, positions), dtype="str", name="quantity")
     return pd.DataFrame(rows, nodes, COLUMNS).assign(variable=name, position=positions)
+
+
+def node_names(name: str, shape: tuple[int, ...], positions: Positions) -> list[str]:
+    return [node_name(name, index) for index in indices(positions, shape)]
 
 
 def indices(positions: Positions, shape: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
@@ -63,15 +67,24 @@ def by_node(statistic: Callable[[Array, slice], Array], values: Array, positions
         return np.concatenate(list(threads.map(block, range(0, len(positions), width))) or [np.empty(0)])
 
 
-def is_constant(mean: Array, spread: Array) -> NDArray[np.bool_]:
-    return np.less_equal(spread, _ROUNDING * np.maximum(1, np.abs(mean)))
+def is_rounding(flat: Array) -> NDArray[np.bool_]:
+    """Which rows are zero on paper. What cancellation leaves is tiny and, unlike a tiny parameter, has few digits."""
+    found = np.asarray(np.abs(flat[:, 0]) < _ROUNDING)
+    rows = flat[found]
+    found[found] = (np.abs(rows) < _ROUNDING).all(1) & ((rows.astype(np.float32) == rows).mean(1) > 0.9)
+    return found
+
+
+def is_constant(flat: Array) -> NDArray[np.bool_]:
+    low, high = flat.min(1), flat.max(1)
+    return is_rounding(flat) | (low == high) | (high - low < _ROUNDING * np.abs(high))
 
 
 def _summarise(series: Array) -> Array:
     flat = series.reshape(len(series), -1)
     ordered = np.sort(flat)
     mean, sd = flat.mean(1), flat.std(1, ddof=1)
-    median, lower, upper, low_tail, high_tail = (_quantile(ordered, p) for p in (0.5, 0.025, 0.975, 0.05, 0.95))
+    median, lower, upper, low_tail, high_tail = (quantile(ordered, p) for p in (0.5, 0.025, 0.975, 0.05, 0.95))
     mixing = np.full((4, len(series)), np.nan)
     if series.shape[2] >= MIN_DRAWS:
         halves = split(series)
@@ -81,12 +94,11 @@ def _summarise(series: Array) -> Array:
         tail = np.minimum(*(ess(halves <= bound[:, None, None]) for bound in (low_tail, high_tail)))
         standard = (halves - mean[:, None, None]) / sd[:, None, None]
         mixing = np.array([sd / np.sqrt(ess(standard)), ess(scores), rhat, tail])
-    constant = is_constant(mean, sd) | (ordered[:, 0] == ordered[:, -1])
-    mixing[:, constant] = [[0], [np.nan], [np.nan], [np.nan]]
+    mixing[:, is_constant(flat)] = [[0], [np.nan], [np.nan], [np.nan]]
     return np.column_stack([mean, sd, median, lower, upper, *mixing])
 
 
-def _quantile(ordered: Array, probability: float) -> Array:
+def quantile(ordered: Array, probability: float) -> Array:
     below, fraction = divmod(probability * (ordered.shape[1] - 1), 1)
     low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, ordered.shape[1] - 1)]
     return np.where(low == high, low, low + fraction * (high - low))

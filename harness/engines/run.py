@@ -16,7 +16,7 @@ from harness.engines.jags import chains as jags
 from harness.engines.jags import pilot
 from harness.engines.jags.process import Process
 from harness.engines.job import Job, Progress, padded
-from harness.errors import Declined, EngineError
+from harness.errors import Declined, EngineError, InputError
 
 type Engine = Literal["auto", "jags", "hmc"]
 type Facts = dict[str, Any]
@@ -26,6 +26,8 @@ log = logging.getLogger("harness")
 
 def sample(job: Job, engine: Engine, folder: Path | None, progress: Progress) -> tuple[Sample, Facts]:
     """The facts name the `engine` that made the draws and, where that needs saying, `why`."""
+    if engine not in ("auto", "jags", "hmc"):
+        raise InputError(f"no engine {engine!r}: the engines are auto, jags and hmc")
     deadline = time.monotonic() + job.sampling.time_limit
     if engine == "hmc":
         return _hmc(job, deadline, progress)
@@ -50,6 +52,8 @@ def sample(job: Job, engine: Engine, folder: Path | None, progress: Progress) ->
 def _hmc(job: Job, deadline: float, progress: Progress) -> tuple[Sample, Facts]:
     from harness.engines import hmc
 
+    if not job.keep.keys() <= job.layout.shapes.keys():
+        raise Declined("only JAGS monitors deviance")
     if not job.run_data_block:
         job = replace(job, model=replace(job.model, data=()))
     chains = hmc.start(job, deadline, progress)
@@ -61,9 +65,15 @@ def _jags(job: Job, folder: Path | None, deadline: float, progress: Progress) ->
     if job.sampling.start_from == "posterior":
         job = replace(job, inits=_starts_from(_hmc(job, deadline, progress)[0].draws, job))
         facts["started_from_hmc"] = True
-    with jags.running(job, job.sampling.chains, folder, deadline, progress) as chains:
+    standing = [""]
+
+    def of_round(text: str, done: float | None = None) -> None:
+        progress(text + standing[-1], done)
+
+    with jags.running(job, job.sampling.chains, folder, deadline, of_round) as chains:
         chains.warm_up(job.sampling.adapt, job.sampling.burn_in, disperse=True)
-        return until_converged(chains, job, deadline, progress), facts | chains.facts()
+        result = until_converged(chains, job, deadline, lambda text, _=None: standing.append(f", {text}; this round"))
+        return result, facts | chains.facts()
 
 
 def _starts_from(draws: Draws, job: Job) -> tuple[Data, ...]:

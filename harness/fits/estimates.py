@@ -9,13 +9,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from harness.arrays import Array, Draws, Pooled, node_draws, node_name, pool
+from harness.arrays import Array, Draws, Pooled, pool
 from harness.blocks import Table
-from harness.engines.diagnostics import defined, indices
+from harness.engines.diagnostics import by_node, defined, node_names, quantile
 from harness.inputs.subject import Subject
 
 _BATCHES = 20
-_SUMMARY_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -87,19 +86,15 @@ def _error(cells: Array, mixed: bool) -> Array:
 
 
 def _summary(draws: Pooled, monitors: tuple[str, ...]) -> Table:
-    """Long arrays share out the rows that short ones leave."""
-    positions = {name: defined(draws[name][None]) for name in monitors}
-    counts = np.array([len(found) for found in positions.values()])
-    most = max([1, *(n for n in range(_SUMMARY_ROWS + 1) if np.minimum(counts, n).sum() <= _SUMMARY_ROWS)])
-    nodes = {
-        node_name(name, index): node_draws(draws[name], index)
-        for name, found in positions.items()
-        for index in indices(found[:most], draws[name].shape[1:])
-    }
-    values = np.array(list(nodes.values()), float).reshape(len(nodes), -1)
-    with np.errstate(all="ignore"):
-        cells = np.column_stack([values.mean(1), values.std(1), *np.quantile(values, [0.5, 0.025, 0.975], 1)])
-    frame = pd.DataFrame(cells, pd.Index(nodes, name="quantity"), ["mean", "sd", "median", "q2.5", "q97.5"])
-    hidden = counts.sum() - len(nodes)
-    note = f"{hidden:,} more nodes are in summary.csv." if hidden else ""
-    return Table("posterior", "Posterior summary", frame, note, decimals=None, headline=True, focus=("mean", "sd"))
+    nodes, rows = [], []
+    for name in monitors:
+        positions = defined(draws[name][None])
+        nodes += node_names(name, draws[name].shape[1:], positions)
+        rows.append(by_node(_describe, draws[name][None], positions).reshape(-1, 5))
+    frame = pd.DataFrame(np.vstack(rows), pd.Index(nodes, name="quantity"), ["mean", "sd", "median", "q2.5", "q97.5"])
+    return Table("posterior", "Posterior summary", frame, decimals=None, headline=True, focus=("mean", "sd"))
+
+
+def _describe(series: Array, _: slice) -> Array:
+    values = np.sort(series[:, 0])
+    return np.column_stack([values.mean(1), values.std(1), *(quantile(values, p) for p in (0.5, 0.025, 0.975))])

@@ -99,8 +99,8 @@ class Fit:
 
 def fit(study: Study | str, *, engine: Engine = "auto", replay: bool = False, cache: bool = True) -> Fit:
     """Sample a study until it converges or, with `replay`, in JAGS for the fixed length that the study sets."""
-    if engine not in ("auto", "jags", "hmc") or (replay and engine == "hmc"):
-        raise InputError(f"engine {engine!r}: the engines are auto, jags and hmc, and a replay runs in JAGS")
+    if replay and engine not in ("auto", "jags"):
+        raise InputError(f"a replay runs in JAGS, not in {engine}")
     planned = plan(load(study))
     for note in planned.subject.notes:
         log.info(note)
@@ -123,6 +123,9 @@ def assemble(planned: Plan, result: Sampled) -> Fit:
     if result.run.problem:
         log.warning(f"{planned.study.name} has not converged: {result.run.problem}")
     job = planned.job
+    moved = set(result.summary["variable"][result.summary["ess"].notna()])
+    if still := [name for name in job.layout.unknowns if name in result.draws and name not in moved]:
+        log.warning(f"{', '.join(still)} never moved in any chain: either the data fix it, or the sampler is stuck")
     return Fit(
         planned.study, planned.subject, job.text, job.data, result.run, result.draws, result.summary, result.burn_in
     )

@@ -1,5 +1,6 @@
 """Many fits at once, on all cores or on a Dask cluster."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -53,6 +54,11 @@ def _fit_group[T](plans: list[Plan], then: Callable[[Fit], T], engine: Engine, c
     return [then(assemble(planned, result)) for planned in plans]
 
 
+def _begin_worker(parent: int) -> None:
+    exit_with(parent)
+    logging.getLogger("harness").addHandler(logging.NullHandler())  # results say the same, without breaking the bar
+
+
 @contextmanager
 def _workers(cluster: str | None, tasks: int) -> Iterator[None]:
     from joblib import cpu_count, parallel_config
@@ -60,7 +66,9 @@ def _workers(cluster: str | None, tasks: int) -> Iterator[None]:
     with ExitStack() as stack:
         if cluster is None:
             jobs = min(cpu_count(), tasks)
-            stack.enter_context(parallel_config("loky", n_jobs=jobs, initializer=exit_with, initargs=(os.getpid(),)))
+            stack.enter_context(
+                parallel_config("loky", n_jobs=jobs, initializer=_begin_worker, initargs=(os.getpid(),))
+            )
         else:
             try:
                 from distributed import Client

@@ -44,12 +44,12 @@ def plan(study: Study) -> Plan:
         text=text,
         model=model,
         layout=layout,
-        data=_padded(data, layout),
+        data=_padded(data, layout, subject, "the data"),
         keep={name: _trimmed(name, layout, subject) for name in (*reported, *layout.unknowns, *extras)},
         reported=reported,
         seed=study.seed,
         sampling=study.sampling,
-        inits=tuple(_inits(study.locate(path), study, layout) for path in study.sampling.inits),
+        inits=tuple(_inits(study.locate(path), study, layout, subject) for path in study.sampling.inits),
         run_data_block=not has_random_data(model),
     )
     require_room(job.kept_nodes, 1.5 * study.sampling.ess, "Monitor less, or lower ess")
@@ -68,39 +68,44 @@ def _reported(study: Study, model: Model, layout: Layout) -> tuple[str, ...]:
     defined = {relation.target.name for relation, _ in relations(model.body)}
     if not study.monitor:
         random = (relation.target.name for relation, _ in relations(model.body) if isinstance(relation, Stochastic))
-        found = layout.unknowns or [name for name in random if name not in layout.observed] or sorted(defined)
+        found = [*layout.unknowns, *(name for name in random if name not in layout.observed)] or sorted(defined)
         return tuple(dict.fromkeys(found))
+    defined |= {"deviance"} if layout.observed else set()
     absent = [name for name in study.monitor if name not in defined]
     # A study outlives edits to its model, but a name typed beside a bare model file is a slip.
     if len(absent) == len(study.monitor) or (absent and study.source.suffix.lower() != ".toml"):
         raise InputError(
-            f"cannot monitor {', '.join(absent)}: monitors are whole variables, "
-            f"and {model.source} defines {', '.join(sorted(defined))}"
+            f"cannot monitor {', '.join(absent)}: a monitor is one of the whole variables "
+            f"of {model.source}'s model block: {', '.join(sorted(defined))}"
         )
     if absent:
         log.warning(f"{study.model_file.name} does not define {', '.join(absent)}, which {study.name} monitors")
     return tuple(dict.fromkeys(name for name in study.monitor if name in defined))
 
 
-def _inits(path: Path, study: Study, layout: Layout) -> Data:
+def _inits(path: Path, study: Study, layout: Layout, subject: Subject) -> Data:
     inits = read_data(path, study.recipe.get("order"))
     if unknown := [name for name in inits if name not in layout.shapes]:
         raise InputError(f"{path}: the model has no {', '.join(unknown)} to start")
-    return _padded(inits, layout)
+    return _padded(inits, layout, subject, str(path))
 
 
-def _padded(data: Data, layout: Layout) -> Data:
-    """A loop that overruns makes an array longer than its data, and JAGS wants every row."""
-
-    def falls_short(given: Shape, whole: Shape) -> bool:
-        return len(given) == len(whole) and math.prod(given) < math.prod(whole) and all(map(int.__le__, given, whole))
-
-    shapes = {name: layout.shapes.get(name, values.shape) for name, values in data.items()}
-    return {name: padded(v, shapes[name]) if falls_short(v.shape, shapes[name]) else v for name, v in data.items()}
+def _padded(data: Data, layout: Layout, subject: Subject, source: str) -> Data:
+    """A loop that overruns makes an array longer than its data, and JAGS wants every row. Nothing else is filled."""
+    whole = dict(data)
+    for name, values in data.items():
+        shape = layout.shapes.get(name, values.shape)
+        if values.size < math.prod(shape):
+            if values.shape != _trimmed(name, layout, subject):
+                raise InputError(
+                    f"{name} has shape {list(values.shape)} in {source}, but the model needs {list(shape)}"
+                )
+            whole[name] = padded(values, shape)
+    return whole
 
 
 def _trimmed(name: str, layout: Layout, subject: Subject) -> Shape:
-    shape, dims = layout.shapes[name], subject.dims.get(name, ())
+    shape, dims = layout.shapes.get(name, ()), subject.dims.get(name, ())
     if len(dims) != len(shape):
         return shape
     return tuple(

@@ -22,7 +22,9 @@ from harness.study import Study
 
 def record(fit: Fit) -> dict[str, Any]:
     """The content of run.json."""
-    recipe = {key: value for key, value in fit.study.recipe.items() if not isinstance(value, pd.DataFrame | np.ndarray)}
+    recipe = {
+        key: value for key, value in fit.study.recipe.items() if key != "data" and not isinstance(value, pd.DataFrame)
+    }
     study = fit.study.model_copy(update={"recipe": recipe, "source": fit.study.source.absolute()})
     return fit.run.model_dump() | {
         "study": study.model_dump(mode="json", exclude_defaults=True, fallback=str),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from harness.blocks import Block, Chart, Table, Text
-from harness.checks.ranks import FALSE_ALARMS
+from harness.checks.ranks import FALSE_ALARMS, smallest_bias
 from harness.report.page import Page, rows_of
 from harness.tasks.calibrate import Calibration
 
@@ -30,7 +30,8 @@ def calibrate_page(result: Calibration) -> Page:
     if result.failures:
         answer.append(Text(f"{len(result.failures)} more fits gave no ranks. The first: {result.failures[0]}"))
     note = f"Coverage is in per cent. p allows for the number of tests; below {FALSE_ALARMS:g} is a fault."
-    if fits:
+    if result.ranks.size:
+        note += f" So many fits would catch a bias of {smallest_bias(*result.ranks.shape):.2g} posterior sd."
         answer.append(Table("calibration", "The least uniform ranks", tests[:_ROWS], note, 3))
     shown = result.ranks[[name for name in result.ranks if name in tests.index[:_PANELS]]]
     chart = Chart(
@@ -44,7 +45,7 @@ def calibrate_page(result: Calibration) -> Page:
         command="calibrate",
         title=f"Calibration of {result.study.name}: {result.verdict}",
         answer=answer,
-        details=lambda: [chart] if fits else [],
+        details=lambda: [chart] if result.ranks.size else [],
         record={"format": 1, "verdict": result.verdict, "status": result.status, "engines": result.engines}
         | {"seed": result.study.seed, "fits": fits, "rejected": result.rejected, "failures": result.failures}
         | {"tests": rows_of(tests)},
@@ -56,7 +57,8 @@ def calibrate_page(result: Calibration) -> Page:
 def _draw(ranks: pd.DataFrame, figure: "Figure") -> None:
     from scipy.stats import binom
 
-    grid = figure.subplots(math.ceil(ranks.shape[1] / _ACROSS), _ACROSS, sharex=True, sharey=True, squeeze=False)
+    across = min(ranks.shape[1], _ACROSS)
+    grid = figure.subplots(math.ceil(ranks.shape[1] / _ACROSS), across, sharex=True, sharey=True, squeeze=False)
     for axes, (name, values) in zip(grid.flat, ranks.items(), strict=False):
         axes.axhspan(*binom.interval(0.99, len(ranks), 1 / _BINS), color="#e4e4e4")
         axes.hist(values, _BINS, range=(0, 1), edgecolor="white")

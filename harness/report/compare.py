@@ -1,12 +1,21 @@
 """The page for a comparison."""
 
+import math
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
 from harness.arrays import pool
-from harness.blocks import Block, Heading, Table, Text, shared_title
+from harness.blocks import Block, Chart, Heading, Table, Text, shared_title
 from harness.checks.baseline import data_hashes
-from harness.report.page import Page, rows_of
+from harness.report.page import Page, rows_of, shortened
 from harness.report.run import provenance_line
 from harness.tasks.compare import Comparison
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PANELS = 12
 _NOTE = "± is half the 95% Monte Carlo interval of the difference: sampling noise, not posterior uncertainty."
 
 
@@ -14,9 +23,8 @@ def compare_page(result: Comparison) -> Page:
     answer: list[Block] = [Text(provenance_line(fit, name)) for name, fit in result.fits.items()]
     for name, frame in result.tables.items():
         tables = [fit.estimates[name].table for fit in result.usable.values() if name in fit.estimates]
-        answer.append(
-            Table(name, shared_title(tables), frame, _NOTE, tables[0].decimals and max(tables[0].decimals, 2))
-        )
+        table = Table(name, shared_title(tables), frame, _NOTE, tables[0].decimals and max(tables[0].decimals, 2))
+        answer.append(shortened(table, _clarity(frame), "they differ less, and --out writes them all to CSV"))
     loo = result.loo
     if loo.frame is None:
         answer += map(Text, loo.notes)
@@ -27,7 +35,7 @@ def compare_page(result: Comparison) -> Page:
         command="compare",
         title=f"Comparing {', '.join(result.fits)}",
         answer=answer + _differences(result),
-        details=lambda: _overlays(result),
+        details=lambda: [*_overlays(result), *_intervals(result)],
         record={
             "format": 1,
             "status": result.status,
@@ -43,11 +51,18 @@ def compare_page(result: Comparison) -> Page:
     )
 
 
+def _clarity(frame: pd.DataFrame) -> pd.Series:
+    """How far each row's largest difference stands out from its error."""
+    margins = frame.filter(regex="^± ").clip(lower=1e-12).to_numpy()
+    return frame.filter(like=" − ").abs().div(margins).max(axis=1).fillna(0)
+
+
 def _differences(result: Comparison) -> list[Block]:
     first = next(iter(result.fits))
-    ours, blocks = data_hashes(result.fits[first].data), list[Block]()
+    hashes = {name: data_hashes(fit.data, fit.subject) for name, fit in result.fits.items()}
+    ours, blocks = hashes[first], list[Block]()
     for name, diff in result.diffs.items():
-        theirs = data_hashes(result.fits[name].data)
+        theirs = hashes[name]
         changed = [variable for variable in ours | theirs if ours.get(variable) != theirs.get(variable)]
         blocks += [
             Heading(f"From {first} to {name}"),
@@ -64,3 +79,27 @@ def _overlays(result: Comparison) -> list[Block]:
         if charts := fit.subject.overlays({name: (other.subject, pool(other.draws)) for name, other in alike.items()}):
             return [Heading("Charts"), *charts]
     return []
+
+
+def _intervals(result: Comparison) -> list[Block]:
+    """For the nodes that no subject charts: those that differ most."""
+    if "posterior" not in result.tables:
+        return []
+    nodes = _clarity(result.tables["posterior"]).groupby(level=0, sort=False).max().nlargest(_PANELS).index
+    frames = {name: fit.tables["posterior"] for name, fit in result.usable.items() if "posterior" in fit.tables}
+    across = min(len(nodes), 4)
+    down = math.ceil(len(nodes) / across)
+
+    def draw(figure: "Figure") -> None:
+        grid = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+        for axes, node in zip(grid, nodes, strict=False):
+            for place, frame in enumerate(frames.values()):
+                low, middle, high = frame.reindex([node])[["q2.5", "median", "q97.5"]].iloc[0]
+                axes.plot([low, middle, high], [place] * 3, f"C{place}o-", markevery=[1])
+            axes.set(title=node, ylim=(len(frames) - 0.5, -0.5))
+            axes.set_yticks(range(len(frames)), list(frames))
+        for axes in grid[len(nodes) :]:
+            axes.set_visible(False)
+
+    height = 0.5 + down * (0.7 + 0.3 * len(frames))
+    return [Chart("intervals", "The nodes that differ most", draw, "Medians and 95% intervals.", (9, height))]

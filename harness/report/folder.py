@@ -33,11 +33,9 @@ class Folder:
         ours = self._manifest()
         if ours.command != command:
             raise InputError(f"{path} holds the output of `harness {ours.command}`; choose another folder")
-        self._refuse([name for name in _USUAL if name not in ours.files and (path / name).exists()])
-
-    def holds(self, key: str | None) -> bool:
-        ours = self._manifest()
-        return key is not None and ours.key == key and all((self.path / name).exists() for name in ours.files)
+        intact = self._intact()
+        self._refuse([name for name in _USUAL if name not in intact and (path / name).exists()])
+        self.key = ours.key if len(intact) == len(ours.files) else None  # of the page that it holds whole, if any
 
     @contextmanager
     def writing(self, key: str | None) -> Iterator[Path]:
@@ -55,9 +53,7 @@ class Folder:
 
     def _commit(self, scratch: Path, key: str | None) -> None:
         new = {str(path.relative_to(scratch)): [_hash(path)] for path in sorted(scratch.rglob("*")) if path.is_file()}
-        inside = [name for name in self._manifest().files.items() if self._is_inside(name[0])]
-        old = {name: hashes for name, hashes in inside if (self.path / name).is_file()}
-        old = {name: hashes for name, hashes in old.items() if _hash(self.path / name) in hashes}
+        old = self._intact()
         self._refuse([name for name in new if name not in old and (self.path / name).exists()])
         # Both versions count as ours until the last file has moved, in case we are killed meanwhile.
         self._store(None, {name: old.get(name, []) + new.get(name, []) for name in old | new})
@@ -68,8 +64,14 @@ class Folder:
             (scratch / name).replace(self.path / name)
         self._store(key, new)
 
-    def _is_inside(self, name: str) -> bool:
-        return (self.path / name).resolve().is_relative_to(self.path.resolve())
+    def _intact(self) -> dict[str, list[str]]:
+        """Our files that are still as we wrote them."""
+        return {
+            name: hashes
+            for name, hashes in self._manifest().files.items()
+            if (file := (self.path / name).resolve()).is_relative_to(self.path.resolve()) and file.is_file()
+            if _hash(file) in hashes
+        }
 
     def _refuse(self, names: list[str]) -> None:
         if names:

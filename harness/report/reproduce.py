@@ -65,7 +65,7 @@ def as_ready(result: Reproduction, fit: Fit) -> list[Block]:
 def _tally(result: Reproduction) -> list[Block]:
     verdicts = result.verdicts
     if verdicts.empty:
-        return []
+        return [Text("No published cells to judge: list them in the study under [[published]].")]
     counts = pd.DataFrame(
         {
             "study": verdicts["study"],

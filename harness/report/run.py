@@ -9,7 +9,7 @@ from harness.arrays import pool
 from harness.blocks import Block, Chart, Heading, Table, Text
 from harness.fits.fit import Fit
 from harness.fits.saved import record
-from harness.report.page import Page
+from harness.report.page import Page, shortened
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,8 @@ def provenance_line(fit: Fit, name: str | None = None) -> str:
     run = fit.run
     start = f"{name or fit.study.name} ({fit.label}): "
     if run.problem:
-        fix = "Allow more time with --set time_limit=SECONDS." if "time limit" in run.problem else "Try --engine jags."
+        patience = "Try --set time_limit=SECONDS; if R-hat stays high, the chains may be in different modes."
+        fix = patience if "time limit" in run.problem else "Try --engine jags."
         return f"{start}{run.problem}. No estimates are shown. {fix}"
     mixing = f"; least ESS {run.min_ess:,.0f}, largest R-hat {run.max_rhat:.3f}" if run.min_ess and run.max_rhat else ""
     remarks = [
@@ -46,11 +47,17 @@ def provenance_line(fit: Fit, name: str | None = None) -> str:
         " It went on from an earlier, stopped run." if run.sampler.get("resumed") else "",
         " Its chains started from hmc's posterior draws." if run.sampler.get("started_from_hmc") else "",
     ]
-    return f"{start}{run.chains} chains of {run.draws:,} draws{mixing}.{''.join(remarks)}"
+    return f"{start}{run.chains} chain{'s' * (run.chains > 1)} of {run.draws:,} draws{mixing}.{''.join(remarks)}"
 
 
 def headlines(fit: Fit) -> list[Block]:
-    return [] if fit.run.problem else [found.table for found in fit.estimates.values() if found.table.headline]
+    return [] if fit.run.problem else [_brief(found.table) for found in fit.estimates.values() if found.table.headline]
+
+
+def _brief(table: Table) -> Table:
+    """Long arrays share out the rows that short ones leave."""
+    turns = table.frame.groupby(table.frame.index.astype(str).str.partition("[").get_level_values(0)).cumcount()
+    return shortened(table, -turns, "--out writes them all to CSV")
 
 
 def findings(fit: Fit) -> list[Block]:

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from harness.blocks import Block, Chart, Heading, Table, Text, shared_title
-from harness.report.page import Page, rows_of
+from harness.report.page import Page, rows_of, shortened
 from harness.tasks.sweep import Sweep
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PANELS = 4
+_ACROSS = 8
 _LABELLED = 40
 
 
@@ -50,6 +51,11 @@ def _grids(result: Sweep, cells: pd.DataFrame) -> list[Block]:
         title, decimals = f"{shared_title(tables)}: {column}", tables[0].decimals and max(tables[0].decimals, 2)
         frame = part.pivot_table("value", result.axes, "row", sort=False)
         note = f"Monte Carlo error is at most ±{part['error'].max():.2g}."
+        if frame.shape[1] > _ACROSS:
+            note += f" These {_ACROSS} of {frame.shape[1]:,} move most; --out writes them all to CSV."
+            frame = frame.loc[
+                :, frame.columns.isin(_clarity(result).xs((name, column), level=(0, 2)).nlargest(_ACROSS).index)
+            ]
         blocks.append(Table(str(name), title, frame, note, decimals))
     return blocks
 
@@ -57,13 +63,17 @@ def _grids(result: Sweep, cells: pd.DataFrame) -> list[Block]:
 def _influence(result: Sweep) -> Table:
     note = "The most that a cell moves when one setting alone changes. Noise is what Monte Carlo error could do (95%)."
     small = result.cells["value"].abs().max() < 10
-    return Table("influence", "What moves the answer", result.influence, note, None if small else 2)
+    table = Table("influence", "What moves the answer", result.influence, note, None if small else 2)
+    return shortened(table, _clarity(result), "they move less")
+
+
+def _clarity(result: Sweep) -> pd.Series:
+    """How far each cell's largest move stands out from its noise."""
+    return (result.influence[result.axes].max(axis=1) / result.influence["noise"].clip(lower=1e-12)).fillna(0)
 
 
 def _chart(result: Sweep, cells: pd.DataFrame) -> Chart:
-    influence = result.influence
-    clarity = (influence[result.axes].max(axis=1) / influence["noise"].clip(lower=1e-12)).fillna(0)
-    keys = clarity.sort_values(ascending=False).groupby(["table", "row"], sort=False).head(1).index[:_PANELS]
+    keys = _clarity(result).sort_values(ascending=False).groupby(["table", "row"], sort=False).head(1).index[:_PANELS]
     height = 1.5 + 0.24 * min(len(result.points), _LABELLED)
     note = "Bars are 95% Monte Carlo intervals."
     return Chart(
@@ -90,4 +100,5 @@ def _draw(result: Sweep, cells: pd.DataFrame, keys: pd.Index, figure: "Figure") 
         axes.locator_params("x", nbins=4)
     step = 1 + len(labels) // _LABELLED
     axes.set_yticks(range(0, len(labels), step), labels[::step])
+    figure.axes[0].set_ylabel(", ".join(result.axes))
     axes.set_ylim(len(labels) - 0.5, -0.5)

@@ -15,18 +15,12 @@ from harness.progress import show_progress
 from harness.report import documents
 from harness.report.folder import Folder
 from harness.report.page import Page
-from harness.report.run import run_page
-
-
-def save(fit: Fit, folder: str | Path, *, coda: bool = False) -> None:
-    """Write a fit's report, tables and draws. `harness.open_run` reads them back."""
-    write(run_page(fit), Folder(Path(folder), "run"), coda=coda)
 
 
 def write(page: Page, folder: Folder, *, markdown: bool = False, coda: bool = False) -> None:
     """With `markdown`, only a README.md and its images."""
     key = None if markdown or coda else page.key
-    if folder.holds(key):
+    if key and key == folder.key:
         return
     show_progress(f"writing {folder.path}")
     with folder.writing(key) as scratch:

@@ -134,7 +134,7 @@ def _ranked_nodes(job: Job, truths: list[Data]) -> list[tuple[str, Shape]]:
     for name in dict.fromkeys([*job.reported, *job.layout.unknowns]):
         values = np.array([truth[name].ravel() for truth in truths])
         with np.errstate(all="ignore"):
-            varying = np.flatnonzero(np.isfinite(values).all(0) & ~is_constant(values.mean(0), values.std(0)))
+            varying = np.flatnonzero(np.isfinite(values).all(0) & ~is_constant(values.T))
         chosen = np.unique(varying[np.linspace(0, len(varying) - 1, min(len(varying), _NODES)).round().astype(int)])
         nodes += [(name, index) for index in indices(chosen, job.keep[name])]
     return nodes

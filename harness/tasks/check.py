@@ -68,7 +68,7 @@ def check(
         if fit.converged:
             write_baseline(baseline_of(fit), path)
         return Check(study, path, "accepted" if fit.converged else "inconclusive", fit=fit)
-    lines, hashes = canonical(planned.job.model).splitlines(), data_hashes(planned.job.data)
+    lines, hashes = canonical(planned.job.model).splitlines(), data_hashes(planned.job.data, planned.subject)
     diff = tuple(model_diff(old.model, lines))
     changed_data = tuple(name for name in hashes | old.data if hashes.get(name) != old.data.get(name))
     same_text = same_model(parse("\n".join(old.model), str(path)), planned.job.model)

@@ -92,9 +92,9 @@ def compare(
     """
     if len(sources) < 2:
         raise InputError("compare needs two or more studies, model files or saved runs")
-    studies = [s for s in sources if not (isinstance(s, Fit) or is_saved_run(s) or is_model_file(s))]
-    host = study or next(iter(studies), None)
-    items = [_resolved(source, host) for source in sources]
+    opened = [open_run(str(source)) if is_saved_run(source) else source for source in sources]
+    hosts = [one.study if isinstance(one, Fit) else one for one in opened if not is_model_file(one)]
+    items = [_resolved(source, study or next(iter(hosts), None)) for source in opened]
     plans = [plan(load(item, **settings or {})) for item in items if isinstance(item, Study)]
     fitted = iter(fit_each(plans, _whole, engine=engine, cache=cache, cluster=cluster))
     fits: dict[str, Fit] = {}
@@ -109,11 +109,7 @@ def _whole(fit: Fit) -> Fit:
     return fit
 
 
-def _resolved(source: Source, host: Source | None) -> Study | Fit:
+def _resolved(source: Source, host: Study | str | Path | None) -> Study | Fit:
     if isinstance(source, Fit | Study):
         return source
-    if is_saved_run(source):
-        return open_run(source)
-    if is_model_file(source) and host is not None and not isinstance(host, Fit):
-        return load(host, model=source, name=Path(source).stem)
-    return load(source)
+    return load(host, model=source, name=Path(source).stem) if host and is_model_file(source) else load(source)

@@ -1,14 +1,19 @@
 """Re-run the posts and judge every published cell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass, field
+from threading import Event
 
 import pandas as pd
 
 from harness.checks import verdicts as judging
+from harness.engines.jags.chains import SAMPLING
 from harness.engines.run import Engine
 from harness.errors import InputError
 from harness.fits.fit import Fit, fit
+from harness.progress import listener, show_progress
 from harness.study import Claim, Study, built_in, load
 from harness.tasks.sweep import Sweep, sweep
 
@@ -89,8 +94,38 @@ def reproduce(
             if study.choices and found.converged:
                 result.choices[name] = sweep(study, engine=engine, cache=cache)
             ready(result, found)
-    for name, study in named.items():
-        if name in result.replayed:
-            result.add("replay", found := fit(study, replay=True, cache=cache))
+    with closing(_replays([study for study in named.values() if study.name in result.replayed], cache)) as replays:
+        for found in replays:
+            result.add("replay", found)
             ready(result, found)
     return result
+
+
+def _replays(studies: list[Study], cache: bool) -> Generator[Fit]:
+    """All at once, so that no core waits for another study's last chain. They are given in order."""
+    sweeps = {s.name: s.replay.chains * (s.replay.burn_in + s.replay.iterations) for s in studies if s.replay}
+    swept, stop = dict.fromkeys(sweeps, 0.0), Event()
+
+    def replay(study: Study) -> Fit:
+        def listen(text: str, done: float | None) -> None:
+            if stop.is_set():
+                raise CancelledError
+            if text == SAMPLING and done:
+                swept[study.name] = done * sweeps[study.name]
+
+        listener.set(listen)
+        return fit(study, replay=True, cache=cache)
+
+    with ThreadPoolExecutor(len(studies) or 1) as threads:
+        pending = [threads.submit(replay, study) for study in studies]
+        try:
+            while pending:
+                if not wait(pending[:1], 0.2).done:
+                    show_progress("JAGS replays", sum(swept.values()) / sum(sweeps.values()))
+                    continue
+                found = pending.pop(0).result()
+                if found.run.cached:
+                    sweeps[found.study.name] = 0
+                yield found
+        finally:
+            stop.set()

@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ from harness.inputs import prepare
 from harness.study import Study, as_list, load
 
 MAX_FITS = 1000
+_COLUMNS = ["engine", "table", "row", "column", "value", "error"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Sweep:
     def status(self) -> int:
         return 0 if all(point.run.converged for point in self.points) else 3
 
-    @property
+    @cached_property
     def cells(self) -> pd.DataFrame:
         """One row for each point and headline cell. `error` is half the 95% Monte Carlo interval."""
         rows = [
@@ -52,9 +54,9 @@ class Sweep:
             for column, margins in found.margin[found.focus].items()
             for row, value, margin in zip(margins.index, found.table.frame[column], margins, strict=True)
         ]
-        return pd.DataFrame(rows, columns=[*self.axes, "engine", "table", "row", "column", "value", "error"])
+        return pd.DataFrame(rows, columns=[*self.axes, *_COLUMNS])
 
-    @property
+    @cached_property
     def influence(self) -> pd.DataFrame:
         """For each cell and setting, the most that the cell moves when only that setting changes."""
         cells, keys, moves = self.cells, ["table", "row", "column"], {}
@@ -83,8 +85,10 @@ def sweep(
     if (size := math.prod(map(len, axes.values()))) > MAX_FITS:
         raise InputError(f"this grid has {size:,} fits; the limit is {MAX_FITS:,}")
     grid = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-    answers = _answers([study.with_settings(settings) for settings in grid], engine, cache, cluster)
-    shown = [{key: _shown(value) for key, value in settings.items()} for settings in grid]
+    studies = [load(study, **settings) if over else study.with_settings(settings) for settings in grid]
+    answers = _answers(studies, engine, cache, cluster)
+    names = {key: f"{key} (set)" if key in (*_COLUMNS, "noise") else key for key in axes}
+    shown = [{names[key]: _shown(value) for key, value in settings.items()} for settings in grid]
     return Sweep(study, [Point(one.run, one.estimates, settings) for one, settings in zip(answers, shown, strict=True)])
 
 
@@ -101,7 +105,7 @@ def _answers(studies: list[Study], engine: Engine, cache: bool, cluster: str | N
 
 
 def _values(study: Study, key: str, values: Sequence[Any] | str) -> list[Any]:
-    values = [values] if isinstance(values, str) else list(values)
+    values = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     if values == ["each"]:
         if not (each := prepare(study).each(key)):
             raise InputError(f"{key}=each: {study.name} has no list of values for {key}")

@@ -39,7 +39,7 @@ def test_false_alarms_are_rare_whatever_the_distribution():
             z[4] > 0,
             z[5] > 1.96,
             z[6].round(),
-            1e-17 * z[7],
+            (z[7] + 0.1) - 0.1 - z[7],
             0 * z[0] + 1 / 3,
         ]
         return fit_of(np.stack(kinds, -1))
@@ -60,6 +60,15 @@ def test_false_alarms_are_rare_whatever_the_distribution():
 def test_centre_spread_and_tails_are_each_watched(edit, aspect):
     changes = find_changes(baseline_of(fit_of(noise(0))), fit_of(edit(noise(1))))
     assert (changes.verdict, list(changes.largest["aspect"])) == ("changed", [aspect])
+
+
+def test_a_rare_event_is_sized_by_its_mean():
+    changes = find_changes(baseline_of(fit_of(1000.0 * (noise(0) > 4))), fit_of(1000.0 * (noise(1) > 2.1)), tolerance=1)
+    assert (changes.verdict, changes.largest["aspect"].item()) == ("changed", "mean (upper tail)")
+
+
+def test_a_tiny_node_is_judged_at_its_own_scale():
+    assert find_changes(baseline_of(fit_of(1e-20 * noise(0))), fit_of(2e-20 * noise(1))).verdict == "changed"
 
 
 def test_a_constant_that_changes_is_caught():

@@ -1,12 +1,10 @@
 """Real processes, really stopped."""
 
 import json
-import resource
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -61,10 +59,8 @@ def test_a_stopped_run_leaves_no_process_and_goes_on(command, own_cache, blow, c
 
 
 def test_a_full_disk_stops_the_run_and_it_goes_on_later(command, own_cache):
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
-
-    full = subprocess.run(command, preexec_fn=small_disk, capture_output=True, text=True, cwd=Path(command[4]).parent)
+    small_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500)); "
+    full = subprocess.run([*command[:2], small_disk + COMMAND, *command[3:]], capture_output=True, text=True)
     assert full.returncode == 2
     assert "the same command goes on" in full.stderr
     check_that_it_goes_on(command, own_cache)

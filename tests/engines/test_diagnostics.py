@@ -37,4 +37,4 @@ def test_chains_stuck_at_different_values_have_a_huge_rhat():
 
 
 def test_a_tiny_parameter_is_still_diagnosed():
-    assert summarise({"x": 1e-9 * np.random.default_rng(0).normal(size=(2, 200))})["ess"].item() > 100
+    assert summarise({"x": 1e-20 * np.random.default_rng(0).normal(size=(2, 200))})["ess"].item() > 100

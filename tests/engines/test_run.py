@@ -33,6 +33,11 @@ def test_jags_goes_on_to_the_time_limit_where_hmc_declines(write):
         _ = fit.tables
 
 
+def test_a_models_own_deviance_passes_the_density_check(write):
+    model = write("own.bug", "model { mu ~ dnorm(0, 1); y ~ dnorm(mu, 1); deviance <- pow(y - mu, 2) }")
+    assert harness.fit(harness.load(model, data={"y": 1}, monitor="deviance", ess=100), engine="hmc").converged
+
+
 def test_jags_can_start_from_posterior_draws(write):
     study = harness.load(write("ridge.bug", RIDGE % ""), data=DATA, start_from="posterior", time_limit=20, ess=100)
     fit = harness.fit(harness.load(study, model=write("easy.bug", RIDGE.replace("1e6", "0.1") % "")), engine="jags")

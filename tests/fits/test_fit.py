@@ -45,7 +45,12 @@ def test_a_replays_error_is_the_spread_between_its_chains():
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"monitor": "mu,nu"}, "cannot monitor nu"), ({"monitor": "mu[1]"}, "whole variables"), ({"data": {}}, "N")],
+    [
+        ({"monitor": "mu,nu"}, "cannot monitor nu"),
+        ({"monitor": "mu[1]"}, "whole variables"),
+        ({"data": {}}, "N"),
+        ({"data": {"N": 5, "y": [1, None, 3]}}, r"y has shape \[3\] in the data, but the model needs \[5\]"),
+    ],
 )
 def test_what_cannot_be_fitted_is_named(mean_study, settings, message):
     with pytest.raises(InputError, match=message):

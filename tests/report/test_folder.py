@@ -16,10 +16,10 @@ def contents(path):
 
 def test_our_files_are_replaced_and_stale_ones_go_but_others_stay(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    fill(tmp_path, summary="1", movement="1", seats="1")
-    (tmp_path / "seats.csv").write_text("edited")
+    fill(tmp_path, summary="1", movement="1", swing="1")
+    (tmp_path / "swing.csv").write_text("edited")
     fill(tmp_path, summary="2")
-    assert contents(tmp_path) == {"notes": "mine", "summary": "2", "seats": "edited"}
+    assert contents(tmp_path) == {"notes": "mine", "summary": "2", "swing": "edited"}
 
 
 def test_someone_elses_file_is_refused_before_any_work(tmp_path):
@@ -52,6 +52,6 @@ def test_a_failed_write_leaves_the_old_files(tmp_path):
 
 def test_a_folder_knows_when_it_is_current(tmp_path):
     fill(tmp_path, key="a", summary="1")
-    assert [Folder(tmp_path, "run").holds(key) for key in ("a", "b", None)] == [True, False, False]
+    assert Folder(tmp_path, "run").key == "a"
     (tmp_path / "summary.csv").unlink()
-    assert not Folder(tmp_path, "run").holds("a")
+    assert Folder(tmp_path, "run").key is None

@@ -60,6 +60,14 @@ def test_accept_then_check(mean_study):
     assert harness.check(harness.load(mean_study, monitor="mu,y")).changes.came == {"y": 4}
 
 
+def test_more_missing_values_are_other_data(write):
+    model = write("total.bug", "model { for (i in 1:length(y)) { y[i] ~ dnorm(5, 1) }\n total <- sum(y) }")
+    harness.check(harness.load(model, data={"y": [1, None]}, monitor="total", chains=2), accept=True)
+    assert (
+        harness.check(harness.load(model, data={"y": [1, None, None]}, monitor="total", chains=2)).verdict == "changed"
+    )
+
+
 def test_an_unconverged_fit_is_never_a_baseline_or_a_pass(mean_study):
     hurried = harness.load(mean_study, time_limit=0.001, seed=77)
     assert harness.check(hurried, accept=True, engine="jags", cache=False).verdict == "inconclusive"

@@ -48,6 +48,15 @@ def test_an_unconverged_fit_shows_no_numbers(mean_study):
     assert (result.status, list(result.tables["posterior"].columns)) == (3, ["mean"])
 
 
+def test_the_nodes_that_differ_are_shown_however_many_there_are(write, cli):
+    text = "model { for (i in 1:60) { x[i] ~ dnorm(%s, 1); y[i] ~ dpois(exposure[i] * exp(x[i])) } }"
+    models = write("a.bug", text % "0"), write("b.bug", text % "2 * equals(i, 55)")
+    data = write("data.json", {"y": [0] + [2] * 59, "exposure": [0] + [1] * 59})
+    shown = cli("compare", *models, "--data", data, "--set", "ess=200", "--set", "chains=2").out
+    assert "x[55]" in shown
+    assert "have a fixed likelihood" in shown
+
+
 def test_one_source_is_too_few(mean_study):
     with pytest.raises(InputError, match="two or more"):
         harness.compare(mean_study)

@@ -20,6 +20,14 @@ def test_a_constant_is_changed_in_memory_and_fits_resume_from_the_cache(mean_stu
     assert mean_study.with_suffix(".bug").read_text() == text
 
 
+def test_a_constant_may_share_a_name_with_a_column(write, in_process, tmp_path):
+    model = write("m.bug", "model { error <- 1; x ~ dnorm(error, 1) }")
+    result = harness.sweep(harness.load(model, chains=2), {"error": [0, 5]})
+    assert result.influence.at[("posterior", "x", "mean"), "error (set)"] == pytest.approx(5, abs=0.3)
+    harness.save(result, tmp_path / "out")
+    assert "<img" in (tmp_path / "out" / "report.html").read_text()
+
+
 def test_a_dask_cluster_runs_the_same_sweep(mean_study):
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from harness.arrays import Data, Pooled
 from harness.engines.jags import starts
+from harness.engines.jags.forward import simulate
 from harness.engines.jags.journal import Journal
 from harness.engines.jags.process import Process, Refused
 from harness.engines.job import Job
@@ -68,22 +70,32 @@ class Chain(Process):
     def _start(self, disperse: bool) -> None:
         job = self.job
         rng = np.random.default_rng([job.seed, self.number, self.journal.entries])
-        seed = int(rng.integers(1, 2**31))
+        seed = int(rng.integers(2, 2**31))
 
         def compile_from(inits: Data) -> None:
             self.compile(job.data, inits, seed, run_data_block=job.run_data_block, timeout=job.sampling.time_limit)
 
         given = self.journal.state or (job.inits[self.number % len(job.inits)] if job.inits else {})
         compile_from(given)
-        if disperse and not self.resumed:
-            *dispersed, last = starts.candidates(job, self.ask("state"), given, rng)
-            for inits in dispersed:
-                try:
-                    return compile_from(inits)
-                except Refused:
-                    continue
-            compile_from(last)
-        return None
+        if not disperse or self.resumed:
+            return
+        typical = {
+            name: v for name, v in self.ask("state").items() if name in job.layout.unknowns and name not in given
+        }
+        for inits in starts.candidates(job, typical, self._prior_draw(list(typical), seed), rng) if typical else ():
+            with suppress(Refused):
+                compile_from(inits | given)
+                return
+        compile_from(given)
+
+    def _prior_draw(self, names: list[str], seed: int) -> Data:
+        job = self.job
+        design = {name: values * np.nan if name in job.layout.observed else values for name, values in job.data.items()}
+        try:
+            drawn = simulate(self, design, names, seed - 1, run_data_block=job.run_data_block)
+        except Refused:
+            return {}
+        return {} if any(np.isinf(values).any() for values in drawn.values()) else drawn
 
     def _sliced(self, total: int, thin: int, run: Callable[[int], object]) -> int:
         done, size = 0, 1

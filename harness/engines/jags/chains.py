@@ -15,6 +15,8 @@ from harness.engines.jags.chain import Chain
 from harness.engines.job import Job, Progress
 from harness.study import Replay
 
+SAMPLING = "JAGS sampling"
+
 
 class JagsChains:
     def __init__(self, chains: list[Chain], threads: ThreadPoolExecutor, progress: Progress) -> None:
@@ -26,7 +28,7 @@ class JagsChains:
 
     def advance(self, draws: int, thin: int) -> Draws:
         at_least, self._at_least = min(draws, self._at_least), 0
-        pieces = self._each(lambda chain: chain.take(draws, thin, at_least), "JAGS sampling", draws * thin)
+        pieces = self._each(lambda chain: chain.take(draws, thin, at_least), SAMPLING, draws * thin)
         common = min(len(values) for piece in pieces for values in piece.values())
         return {name: np.stack([piece.pop(name)[:common] for piece in pieces]) for name in list(pieces[0])}
 

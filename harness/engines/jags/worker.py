@@ -45,7 +45,7 @@ class Session:
         self.model: Any = None
 
     def compile(self, arrays: Arrays, text: str, modules: list[str], seed: int, run_data_block: bool) -> Arrays:
-        for module in ["basemod", "bugs", *modules]:  # `dic` must come after the first two
+        for module in ["basemod", "bugs", *modules, "dic"]:  # `dic`, which monitors deviance, must come late
             self.pyjags.load_module(module)
         inits = {".RNG.name": "base::Mersenne-Twister", ".RNG.seed": seed} | _masked(group(arrays, "inits"))
         data = _masked(group(arrays, "data"))

@@ -8,7 +8,7 @@ import pytest
 
 import harness
 from harness.engines.jags import chain as chain_module
-from harness.engines.jags import process
+from harness.engines.jags import process, starts
 from harness.engines.jags.chain import Chain
 from harness.engines.jags.chains import running
 from harness.errors import EngineError, InputError
@@ -54,12 +54,30 @@ def test_thinning_keeps_every_nth_draw_of_the_same_chain(job, thin):
     assert np.array_equal(draws(5, thin), draws(5 * thin, 1)[::thin])
 
 
-def test_dispersed_starts_expose_a_second_mode(write):
-    model = write("modes.bug", "model { x ~ dnorm(0, 0.01); y ~ dnorm(x * x, 100) }")
-    study = harness.load(model, data={"y": 400}, chains=12)
-    with running(plan(study).job, 12, None, math.inf, quiet) as chains:
-        chains.warm_up(0, 0, disperse=True)
-        assert len(set(chains.advance(8, 1)["x"][:, 0].round(6))) == 12
+@pytest.mark.parametrize("prior", ["dnorm(3, 0.01)", "dunif(-30, 40)"])
+def test_dispersed_starts_expose_a_second_mode(write, prior):
+    model = write("modes.bug", f"model {{ x ~ {prior}; y ~ dnorm(x * x, 100); k ~ dbern(0.5); z ~ dnorm(k, 1) }}")
+    job = plan(harness.load(model, data={"y": 25, "z": 0})).job
+    typical, rng = {"x": np.array([3.0]), "k": np.array([0.0])}, np.random.default_rng(0)
+    with Chain(job, 0, None, math.inf) as chain:
+        found = [next(starts.candidates(job, typical, chain._prior_draw(["x", "k"], n), rng)) for n in range(2, 42)]
+    assert {np.sign(start["x"].item()) for start in found} == {-1, 1}
+    assert {start["k"].item() for start in found} == {0, 1}
+
+
+def test_starts_differ_even_where_the_prior_cannot_be_drawn(write):
+    model = write("vague.bug", "model { t ~ dgamma(1e-9, 1e-9); x ~ dnorm(0, t); y ~ dpois(exp(x)) }")
+    job = plan(harness.load(model, data={"y": 1})).job
+    typical = {"t": np.array([1.0]), "x": np.array([0.0])}
+    first, second = (next(starts.candidates(job, typical, {}, np.random.default_rng(n))) for n in (1, 2))
+    assert all(first[name] != second[name] for name in typical)
+    assert min(first["t"], second["t"]) > 0
+
+
+def test_deviance_can_be_monitored(mean_study):
+    draws = harness.fit(harness.load(mean_study, monitor="mu,deviance")).draws
+    expected = 4 * np.log(2 * np.pi) + ((draws["mu"][..., None] - [1, 2, 3, 4]) ** 2).sum(-1)
+    assert draws["deviance"] == pytest.approx(expected)
 
 
 def test_given_starts_are_used_chain_by_chain(write):
