@@ -1,7 +1,7 @@
 """A model as steps from unbounded coordinates to its nodes, and the factors of its density."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import inf, prod
@@ -64,6 +64,13 @@ class Chart:
     coordinates: Read
     step: Step
     log_jacobian: Term
+
+
+def _scalar_transform(law: Law, lower: Term | None, upper: Term | None) -> Callable[..., transforms.Mapped]:
+    """A uniform range that keeps well away from 0 needs no long tails, since it spans few orders of magnitude."""
+    if law.distribution is DISTRIBUTIONS["dunif"] and isinstance(lower, Constant) and isinstance(upper, Constant):
+        return transforms.eased if (upper.value <= 100 * lower.value).all() else transforms.interval
+    return transforms.interval
 
 
 class Graph:
@@ -156,7 +163,8 @@ class Program(Graph):
         centres = {prior.target.name: np.zeros(prod(self.shapes[prior.target.name])) for prior in self.priors}
         for prior in self.priors:
             law, centre = prior.law, prior.law.parameters[0]
-            if law.distribution.centred and isinstance(centre, Constant) and not (law.lower or law.upper):
+            plain = not (law.lower or law.upper or self._is_scale_mixture(prior))
+            if law.distribution.centred and isinstance(centre, Constant) and plain:
                 centres[prior.target.name][prior.target.cells] = centre.value[..., 0]
         start = np.zeros(self.size)
         for chart in self.charts:
@@ -173,6 +181,8 @@ class Program(Graph):
                 alike[prior.target.name, prior.target.shape, prior.law.distribution.values].append(prior)
             elif prior.law.distribution.values != "real":
                 raise self.declined(prior.line, f"{prior.target.name} needs more than one element")
+            elif prior.target.name not in limits and self._is_scale_mixture(prior):
+                yield self._chart(prior.line, prior.target, (), partial(transforms.standardised, *prior.law.parameters))
             else:
                 yield from self._scalar_charts(prior, limits)
         for (name, shape, values), priors in alike.items():
@@ -205,7 +215,9 @@ class Program(Graph):
                 for end, used in zip((lower, upper), pattern, strict=True)
             ]
             target = Read((), prior.target.name, prior.target.cells[passes])
-            yield self._chart(prior.line, target, (), partial(transforms.interval, lower=ends[0], upper=ends[1]))
+            yield self._chart(
+                prior.line, target, (), partial(_scalar_transform(prior.law, *ends), lower=ends[0], upper=ends[1])
+            )
 
     def _chart(self, line: int, target: Read, shape: tuple[int, ...], transform: transforms.Transform) -> Chart:
         cells = self.size + np.arange(prod(shape) * target.cells.shape[-1]).reshape(*shape, -1)
@@ -213,6 +225,14 @@ class Program(Graph):
         coordinates = Read(shape, COORDINATES, cells)
         value, log_jacobian = transform(coordinates)
         return Chart(coordinates, Step(line, target, value), log_jacobian)
+
+    def _is_scale_mixture(self, prior: Step) -> bool:
+        """Whether normal nodes with fixed means each have an unknown scale of their own: too many funnels to follow."""
+        law = prior.law
+        if law.distribution is not DISTRIBUTIONS["dnorm"] or law.lower or law.upper or reads(law.parameters[0]):
+            return False
+        parents = self.ancestry.upstream(self.owners(prior.reads), stop=self.ancestry.stochastic)
+        return 2 < prior.count <= (parents & self.ancestry.unknown).sum()
 
     def _is_walk(self, priors: list[Step]) -> bool:
         """Whether some of these nodes are parents of others."""

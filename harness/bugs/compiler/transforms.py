@@ -6,7 +6,7 @@ from math import log as ln
 
 import numpy as np
 
-from harness.bugs.graph.functions import combine, exp, log, matmul, reshape, select, total, transpose
+from harness.bugs.graph.functions import combine, exp, log, matmul, reshape, select, sqrt, total, transpose
 from harness.bugs.graph.terms import Term, as_term, constant, each, fold
 
 type Mapped = tuple[Term, Term]
@@ -20,6 +20,18 @@ def interval(u: Term, lower: Term | None = None, upper: Term | None = None) -> M
     if lower:
         return lower + exp(u), u
     return (upper - exp(-u), -u) if upper else (u, as_term(0))
+
+
+def eased(u: Term, lower: Term, upper: Term) -> Mapped:
+    """A polynomial ramp over (-3, 3), with no density beyond. It bends a ridge far less than `interval` does."""
+    t = (u + 3) / 6
+    return lower + (upper - lower) * t * t * t * (10 + t * (6 * t - 15)), log(5 * (upper - lower)) + 2 * log(
+        t * (1 - t)
+    )
+
+
+def standardised(mean: Term, precision: Term, u: Term) -> Mapped:
+    return mean + u / sqrt(precision), -0.5 * log(precision)
 
 
 def _level(u: Term) -> Term:

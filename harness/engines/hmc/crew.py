@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -24,13 +25,16 @@ class Crew:
         self.deadline = deadline
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self.threads = cores if coordinates >= _WORTH_THREADS else 1
+        # One thread at a time runs Python, while the others run XLA. Without this they trade the interpreter's lock
+        # at every NumPy call, and two are no faster than one.
+        self.baton = Lock()
         self._libraries = ThreadpoolController()
 
     def map[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Each item has its own random numbers and BLAS has one thread, so no result depends on the cores."""
 
         def quietly(item: T) -> R:
-            with np.errstate(all="ignore"):  # paths may run to infinity, and are then refused
+            with self.baton, np.errstate(all="ignore"):  # paths may run to infinity, and are then refused
                 return work(item)
 
         with self._libraries.limit(limits=1), ThreadPoolExecutor(self.threads) as pool:
@@ -46,7 +50,10 @@ class Crew:
 
 @dataclass(frozen=True)
 class Timed:
-    """Every phase spends its time on gradients, so this is the one place that needs to watch the clock."""
+    """Every phase spends its time on gradients, so this is the one place that needs to watch the clock.
+
+    Call it only from work that the crew runs.
+    """
 
     density: Density
     crew: Crew
@@ -54,4 +61,8 @@ class Timed:
     def __call__(self, coordinates: Array, wall: int = -1) -> Point:
         if time.monotonic() >= self.crew.deadline:
             raise OutOfTime
-        return self.density(coordinates, wall)
+        self.crew.baton.release()
+        try:
+            return self.density(coordinates, wall)
+        finally:
+            self.crew.baton.acquire()

@@ -24,7 +24,7 @@ _WINDOWS = (15, 30, 60, 120, 240)
 _LAST_WINDOW = 15
 _FIELD_ACCEPTANCE, _HYPER_ACCEPTANCE = 0.9, 0.3
 _LONGEST_STEP = 1.3
-_SETTLED = 0.5  # the largest change in the logarithm of a scale
+_SETTLED = 0.6  # the largest change in the logarithm of a scale
 _MISLED = 50  # steps for a draw, beyond which ignoring the mode is tried too
 _SMALL = 500  # coordinates; a smaller model can afford more windows than it seems to need
 
@@ -113,7 +113,7 @@ def _run(chain: Chain, length: int) -> Window:
 
 
 def _paced(tuning: Tuning, windows: list[Window]) -> Tuning:
-    step, stride, inside = np.exp(np.mean([window.pace for window in windows], 0)).tolist()
+    step, stride, inside = np.exp(np.median([window.pace for window in windows], 0)).tolist()
     return replace(tuning, step=step, stride=stride, inside=inside)
 
 

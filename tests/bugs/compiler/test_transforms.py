@@ -33,6 +33,8 @@ def played(transform, shape):
         (lambda u: transforms.interval(u, LOW, None), (), 2, np.ravel, lambda x: x > -1),
         (lambda u: transforms.interval(u, None, HIGH), (), 2, np.ravel, lambda x: x < 3),
         (lambda u: transforms.interval(u, LOW, HIGH), (), 2, np.ravel, lambda x: -1 < x < 3),
+        (lambda u: transforms.eased(u, LOW, HIGH), (), 1, np.ravel, lambda x: -1 < x < 3),
+        (lambda u: transforms.standardised(LOW, HIGH, u), (), 1, np.ravel, np.isfinite),
         *((transforms.log_ratios, (k,), 2, lambda x: x[:-1], on_simplex) for k in (1, 4)),
         *((transforms.square_roots, (k,), 0.06, lambda x: x[:-1], on_simplex) for k in (1, 4)),
         (transforms.definite, (6,), 1, lambda x: x[np.tril_indices(3)], is_definite),
