@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+OPEN_CHOICES := --over start=2013-08-01,2013-09-07 --over sample_size.cap=1000,100000 --over as_of=2015-10-18,2015-10-24
+TIGHTNESS_PRIOR := tightness <- exp(logTightness); logTightness ~ dunif(log(1e3), log(1e7))
 
 .PHONY: install reproduce test test-slow lint reports baselines pins
 
@@ -27,6 +29,18 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+reports: $(READY)
+	$(BIN)/harness reproduce --markdown --out reports/reproduction
+	$(BIN)/harness compare anchored refactored corrected --markdown --out reports/refactor
+	$(BIN)/harness sweep zero-sum $(OPEN_CHOICES) --markdown --out reports/sensitivity-zero-sum
+	$(BIN)/harness sweep anchored $(OPEN_CHOICES) --markdown --out reports/sensitivity-anchored
+	$(BIN)/harness compare zero-sum anchored refactored corrected --set as_of=2016-07-02 --set score=true \
+		--markdown --out reports/backtest-2016
+	mkdir -p out
+	sed 's/ tightness <- 50000.*/ $(TIGHTNESS_PRIOR)/' jags/zero_sum.bug > out/tightness-prior.bug
+	$(BIN)/harness run zero-sum --model out/tightness-prior.bug --monitor tightness,walk,houseEffect,CoalitionTPP \
+		--set 'title=Zero-sum, with a prior on tightness' --markdown --out reports/tightness
 
 baselines: $(READY)
 	for study in $(basename $(notdir $(wildcard data/*.toml))); do \

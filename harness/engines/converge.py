@@ -96,5 +96,5 @@ def _worst(summary: pd.DataFrame, job: Job) -> str:
     node = summary.iloc[shortfalls(summary, job).argmax()]
     return (
         f"at the time limit of {job.sampling.time_limit:g} s the worst node is {node.name}: "
-        f"R-hat {node['rhat']:.3f}, bulk ESS {node['ess']:.0f}, tail ESS {node['ess_tail']:.0f}"
+        f"R-hat {node['rhat']:.4g}, bulk ESS {node['ess']:.0f}, tail ESS {node['ess_tail']:.0f}"
     )
