@@ -10,11 +10,10 @@ from harness.bugs.compiler.density import Point
 from harness.bugs.graph.terms import Indices
 from harness.engines.hmc.crew import Timed
 from harness.engines.hmc.hyper import Proposal
-from harness.engines.hmc.kernel import Outcome, State, transition
+from harness.engines.hmc.kernel import MOST_STEPS, Outcome, State, transition
 from harness.engines.hmc.laplace import Frame, Laplace, Mode
 from harness.engines.hmc.metric import Metric
 
-_MOST_STEPS = 256
 _HALF_TURNS = (0.4, 0.75)  # a path's length: 0.5 gives an independent draw of a normal, and more offsets rejections
 
 
@@ -76,8 +75,8 @@ class Chain:
         self.state = self.space.state(tuning.metric.z(frame.white(position)))
 
     def move_field(self, step: float) -> Outcome:
-        time = min(pi * self.rng.uniform(*_HALF_TURNS) * self.tuning.inside, _MOST_STEPS * step)
-        steps = ceil(time / step)
+        time = min(pi * self.rng.uniform(*_HALF_TURNS) * self.tuning.inside, MOST_STEPS * step)
+        steps = min(ceil(time / step), MOST_STEPS)
         outcome = transition(self.space, self.state, time, steps, self.rng)
         self.state = outcome.state
         self.transitions += 1

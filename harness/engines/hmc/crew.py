@@ -1,10 +1,10 @@
 """Threads for the chains, and the clock that stops them."""
 
-import os
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from os import cpu_count
 from threading import Lock
 
 import numpy as np
@@ -23,8 +23,7 @@ class OutOfTime(Exception):
 class Crew:
     def __init__(self, deadline: float, coordinates: int) -> None:
         self.deadline = deadline
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self.threads = cores if coordinates >= _WORTH_THREADS else 1
+        self.threads = cpu_count() if coordinates >= _WORTH_THREADS else 1
         # One thread at a time runs Python, while the others run XLA. Without this they trade the interpreter's lock
         # at every NumPy call, and two are no faster than one.
         self.baton = Lock()

@@ -8,6 +8,7 @@ import numpy as np
 from harness.arrays import Array
 from harness.bugs.graph.terms import Indices
 
+MOST_STEPS = 256  # of a path, before it is refined
 _REFINEMENTS = (1, 3, 9, 27, 81)
 _ROUGH = 2.0  # the range of energy along a path beyond which its steps are refined
 _DIVERGENT = 50.0  # the same at the finest steps, beyond which the path is given up
@@ -44,13 +45,17 @@ class Outcome(NamedTuple):
     diverged: bool = False
 
 
+def _refinements(steps: int) -> list[int]:
+    return [refinement for refinement in _REFINEMENTS if steps * refinement <= 3 * MOST_STEPS]
+
+
 def _path(space: Space, state: State, momentum: Array, time: float, steps: int, refinement: int) -> Path | None:
     """None if the path is too rough, which is as true of its reverse.
 
     Motion under the standard normal is a rotation, done exactly. Only what is left of the force needs small steps.
     A step that ends beyond walls bounces off them and is not counted, so every path ends inside.
     """
-    step, limit = time / (steps * refinement), _DIVERGENT if refinement == _REFINEMENTS[-1] else _ROUGH
+    step, limit = time / (steps * refinement), _DIVERGENT if refinement == _refinements(steps)[-1] else _ROUGH
     c, s = cos(step), sin(step)
     energy = start = lowest = highest = 0.5 * float(momentum @ momentum) - state.value
     taken = 0
@@ -75,7 +80,7 @@ def _path(space: Space, state: State, momentum: Array, time: float, steps: int, 
 def transition(space: Space, state: State, time: float, steps: int, rng: np.random.Generator) -> Outcome:
     """Takes the coarsest steps that give a smooth path, and so can enter regions that one step size would miss."""
     momentum, threshold = rng.standard_normal(len(state.z)), rng.random()
-    for level, refinement in enumerate(_REFINEMENTS):
+    for level, refinement in enumerate(_refinements(steps)):
         if path := _path(space, state, momentum, time, steps, refinement):
             acceptance = exp(min(0, -path.energy_error))
             # Detailed balance needs the way back to choose the same steps.

@@ -17,8 +17,10 @@ from harness.engines.hmc.banded import Structure
 from harness.engines.hmc.chain import Chain, Tuning
 from harness.engines.hmc.crew import Crew, Timed
 from harness.engines.hmc.hyper import Proposal
+from harness.engines.hmc.kernel import MOST_STEPS
 from harness.engines.hmc.laplace import Laplace, plain_frame
 from harness.engines.hmc.metric import Metric, learn, scales_of
+from harness.errors import Declined
 
 _WINDOWS = (15, 30, 60, 120, 240)
 _LAST_WINDOW = 15
@@ -26,6 +28,7 @@ _FIELD_ACCEPTANCE, _HYPER_ACCEPTANCE = 0.9, 0.3
 _LONGEST_STEP = 1.3
 _SETTLED = 0.6  # the largest change in the logarithm of a scale
 _MISLED = 50  # steps for a draw, beyond which ignoring the mode is tried too
+_HOPELESS = 2 * MOST_STEPS
 _SMALL = 500  # coordinates; a smaller model can afford more windows than it seems to need
 
 
@@ -70,7 +73,13 @@ def warm_up(
 
     least = 120 if chains[0].tuning.proposal else 60 if program.size < _SMALL else 0
     for length in _WINDOWS[1:]:
-        if _window(chains, length, crew) and length >= least:
+        settled = _window(chains, length, crew)
+        if _cost(chains) > _HOPELESS:
+            raise Declined(
+                f"{program.source}: hmc finds no step size that suits this density; it may jump, as step() or ifelse() "
+                "of an unknown can make it, or have very narrow funnels"
+            )
+        if settled and length >= least:
             break
     tuning = _paced(chains[0].tuning, crew.map(partial(_run, length=_LAST_WINDOW), chains))
     for chain in chains:
