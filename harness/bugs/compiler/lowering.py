@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from harness.bugs.compiler.program import COORDINATES, Program, Step
+from harness.bugs.compiler.program import COORDINATES, Program
 from harness.bugs.compiler.schedule import Stage, in_turn, schedule
+from harness.bugs.compiler.steps import Step
 from harness.bugs.compiler.tape import Recursion, record
 from harness.bugs.graph.functions import total, where
 from harness.bugs.graph.laws import Law

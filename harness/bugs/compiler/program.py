@@ -1,4 +1,4 @@
-"""A model as steps from unbounded coordinates to its nodes, and the factors of its density."""
+"""The factors of a model's density, and unbounded coordinates for its unknowns."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -10,51 +10,16 @@ import numpy as np
 
 from harness.arrays import Array, Data
 from harness.bugs.compiler import transforms
-from harness.bugs.graph.ancestry import Ancestry
+from harness.bugs.compiler.steps import Graph, Step
 from harness.bugs.graph.distributions import DISTRIBUTIONS
 from harness.bugs.graph.functions import side
 from harness.bugs.graph.laws import Law, tighter
-from harness.bugs.graph.terms import Constant, Mask, Opaque, Read, Term, of_passes, reads, restrict, rewrite, walk
-from harness.bugs.graph.unroll import Relation, by_pass, located, unroll
-from harness.bugs.syntax import Model, Stochastic
+from harness.bugs.graph.terms import Constant, Read, Term, reads, restrict
+from harness.bugs.graph.unroll import by_pass
+from harness.bugs.syntax import Model
 from harness.errors import Declined
 
 COORDINATES = "(coordinates)"  # a name that no model can use
-
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """Gives cells their values. As a factor of the density it has a law, and as a simulation it draws from one."""
-
-    line: int
-    target: Read
-    rule: Term | Law
-
-    @property
-    def count(self) -> int:
-        return self.target.cells.shape[-1]
-
-    @property
-    def law(self) -> Law:
-        assert isinstance(self.rule, Law)
-        return self.rule
-
-    @property
-    def term(self) -> Term:
-        assert isinstance(self.rule, Term)
-        return self.rule
-
-    @cached_property
-    def reads(self) -> list[Read]:
-        return reads(*self.rule.terms) if isinstance(self.rule, Law) else reads(self.rule)
-
-    def part(self, passes: np.ndarray) -> "Step":
-        if len(passes) == self.count:
-            return self
-        target = Read(self.target.shape, self.target.name, self.target.cells[..., passes])
-        if isinstance(self.rule, Law):
-            return Step(self.line, target, self.rule.map(lambda term: restrict(term, passes)))
-        return Step(self.line, target, restrict(self.rule, passes))
 
 
 @dataclass(frozen=True)
@@ -71,73 +36,6 @@ def _scalar_transform(law: Law, lower: Term | None, upper: Term | None) -> Calla
     if law.distribution is DISTRIBUTIONS["dunif"] and isinstance(lower, Constant) and isinstance(upper, Constant):
         return transforms.eased if (upper.value <= 100 * lower.value).all() else transforms.interval
     return transforms.interval
-
-
-class Graph:
-    """The model block, from which steps are cut for any set of nodes."""
-
-    def __init__(self, model: Model, data: Data) -> None:
-        self.source = model.source
-        data_block, self.block = unroll(model, data)
-        self.ancestry = Ancestry(self.block)
-        self.shapes = data_block.shapes | self.block.shapes
-        self.fixed = {
-            name: (self.block if name in self.block.shapes else data_block).values(name) for name in self.shapes
-        }
-        for relation in data_block.relations:
-            if np.isnan(data_block.values(relation.target.name)[relation.target.cells]).any():
-                raise self.declined(
-                    relation.statement.line, f"only JAGS can work out {relation.target.name} in the data block"
-                )
-
-    def declined(self, line: int, why: str) -> Declined:
-        return Declined(f"{self.source}:{line}: {why}")
-
-    def owners(self, wanted: list[Read]) -> Mask:
-        nodes = np.zeros(len(self.ancestry.observed) + 1, bool)  # the last stands for cells that no node defines
-        for read in wanted:
-            if read.name in self.ancestry.owner:
-                nodes[self.ancestry.owner[read.name][read.cells]] = True
-        return nodes[:-1]
-
-    def steps(self, nodes: Mask) -> list[Step]:
-        """Leaves out computed nodes that the data fix."""
-        steps = []
-        for relation in self.block.relations:
-            passes = self.ancestry.passes(relation, nodes)
-            if not relation.stochastic:
-                passes = passes[
-                    np.isnan(by_pass(self.fixed[relation.target.name][relation.target.cells]))[:, passes].any(0)
-                ]
-            if len(passes):
-                with located(self.source, relation.statement):
-                    steps.append(self._step(relation, passes))
-        return steps
-
-    def folded(self, term: Term) -> Term:
-        """With every read of fixed cells made a constant."""
-
-        def leaf(term: Term) -> Term:
-            if isinstance(term, Read) and not np.isnan(values := self.fixed[term.name][term.cells]).any():
-                return Constant(term.shape, values[..., None])
-            return term
-
-        return rewrite(term, leaf)
-
-    def _step(self, relation: Relation, passes: np.ndarray) -> Step:
-        statement = relation.statement
-        for term in walk(*relation.terms):
-            if isinstance(term, Opaque):
-                raise self.declined(statement.line, f"hmc does not have the function {term.operation}")
-        if not isinstance(statement, Stochastic):
-            step = Step(statement.line, relation.target, relation.arguments[0]).part(passes)
-            return Step(step.line, step.target, self.folded(step.term))
-        if statement.distribution not in DISTRIBUTIONS:
-            raise self.declined(statement.line, f"hmc does not have the distribution {statement.distribution}")
-        law = Law(DISTRIBUTIONS[statement.distribution], relation.arguments, relation.lower, relation.upper)
-        law.check(statement.distribution, relation.target.shape)
-        step = Step(statement.line, relation.target, law).part(passes)
-        return Step(step.line, step.target, step.law.map(self.folded))
 
 
 class Program(Graph):
@@ -193,10 +91,8 @@ class Program(Graph):
             if values == "definite":
                 length, transform = side(target) * (side(target) + 1) // 2, transforms.definite
             elif values == "simplex":
-                length, transform = (
-                    length - 1,
-                    transforms.square_roots if self._is_walk(priors) else transforms.log_ratios,
-                )
+                length -= 1
+                transform = transforms.square_roots if self._is_walk(priors) else transforms.log_ratios
             yield self._chart(priors[0].line, target, (length,), transform)
 
     def _scalar_charts(self, prior: Step, limits: dict[str, Array]) -> Iterator[Chart]:
@@ -210,14 +106,10 @@ class Program(Graph):
             row[:] = np.isfinite(end.value[:, 0]) if isinstance(end, Constant) else end is not None
         for pattern in np.unique(finite.T, axis=0):
             passes = np.flatnonzero((pattern == finite.T).all(1))
-            ends = [
-                restrict(end, passes) if end and used else None
-                for end, used in zip((lower, upper), pattern, strict=True)
-            ]
-            target = Read((), prior.target.name, prior.target.cells[passes])
-            yield self._chart(
-                prior.line, target, (), partial(_scalar_transform(prior.law, *ends), lower=ends[0], upper=ends[1])
-            )
+            low_end = restrict(lower, passes) if lower and pattern[0] else None
+            high_end = restrict(upper, passes) if upper and pattern[1] else None
+            transform = partial(_scalar_transform(prior.law, low_end, high_end), lower=low_end, upper=high_end)
+            yield self._chart(prior.line, Read((), prior.target.name, prior.target.cells[passes]), (), transform)
 
     def _chart(self, line: int, target: Read, shape: tuple[int, ...], transform: transforms.Transform) -> Chart:
         cells = self.size + np.arange(prod(shape) * target.cells.shape[-1]).reshape(*shape, -1)
@@ -248,15 +140,13 @@ class Program(Graph):
                 continue
             time, cuts = step.law.parameters
             if not isinstance(time, Read) or not isinstance(cuts, Constant) or not self._is_scalar_node(time):
-                raise self.declined(
-                    step.line, "hmc takes dinterval only of a random scalar node, with fixed cut points"
-                )
+                raise self.declined(step.line, "hmc takes dinterval only of a random scalar, with fixed cuts")
             edges = np.broadcast_to(cuts.value.reshape(cuts.size, -1), (cuts.size, step.count))
             edges = np.pad(edges, ((1, 1), (0, 0)), constant_values=((-inf, inf), (0, 0)))
             interval = np.clip(self.fixed[step.target.name][step.target.cells].astype(int), 0, cuts.size)
             passes = np.arange(step.count)
             low, high = limits.setdefault(time.name, np.full((2, len(self.fixed[time.name])), [[-inf], [inf]]))
-            cells = np.broadcast_to(of_passes(time.cells, passes), step.count)
+            cells = np.broadcast_to(time.cells, step.count)
             np.maximum.at(low, cells, edges[interval, passes])
             np.minimum.at(high, cells, edges[interval + 1, passes])
         return limits

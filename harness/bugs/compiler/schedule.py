@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from harness.bugs.compiler.program import Graph, Step
+from harness.bugs.compiler.steps import Graph, Step
 from harness.bugs.graph.terms import Indices
 from harness.bugs.graph.unroll import by_pass
 from harness.errors import InputError

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from harness.arrays import Array
-from harness.bugs.compiler.program import COORDINATES, Program, Step
+from harness.bugs.compiler.program import COORDINATES, Program
+from harness.bugs.compiler.steps import Step
 from harness.bugs.graph.terms import NUMPY, STRUCTURAL, Apply, Indices, Read, Term, operate, walk
 from harness.errors import Declined
 

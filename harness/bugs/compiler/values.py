@@ -6,8 +6,9 @@ from math import prod
 import numpy as np
 
 from harness.arrays import Array, Data, Pooled, Shape
-from harness.bugs.compiler.program import COORDINATES, Graph, Program, Step
+from harness.bugs.compiler.program import COORDINATES, Program
 from harness.bugs.compiler.schedule import in_turn, schedule
+from harness.bugs.compiler.steps import Graph, Step
 from harness.bugs.graph.laws import Law
 from harness.bugs.graph.terms import Mismatch, Read, Term, evaluate
 from harness.bugs.graph.unroll import by_pass

@@ -29,6 +29,7 @@ _LONGEST_STEP = 1.3
 _SETTLED = 0.6  # the largest change in the logarithm of a scale
 _MISLED = 50  # steps for a draw, beyond which ignoring the mode is tried too
 _HOPELESS = 2 * MOST_STEPS
+_MOST_STORED = 10_000_000  # coordinates of all the draws in a window
 _SMALL = 500  # coordinates; a smaller model can afford more windows than it seems to need
 
 
@@ -72,8 +73,9 @@ def warm_up(
     chains = min(candidates, key=_cost)
 
     least = 120 if chains[0].tuning.proposal else 60 if program.size < _SMALL else 0
+    longest = max(_WINDOWS[1], _MOST_STORED // (program.size * len(chains)))
     for length in _WINDOWS[1:]:
-        settled = _window(chains, length, crew)
+        settled = _window(chains, min(length, longest), crew)
         if _cost(chains) > _HOPELESS:
             raise Declined(
                 f"{program.source}: hmc finds no step size that suits this density; it may jump, as step() or ifelse() "
