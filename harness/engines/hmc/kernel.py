@@ -40,7 +40,7 @@ class Path(NamedTuple):
 
 class Outcome(NamedTuple):
     state: State
-    acceptance: float  # the probability, had the steps not been refined
+    acceptance: float  # the probability without refinement, averaged over the path and its reverse
     inside: float
     diverged: bool = False
 
@@ -82,10 +82,10 @@ def transition(space: Space, state: State, time: float, steps: int, rng: np.rand
     momentum, threshold = rng.standard_normal(len(state.z)), rng.random()
     for level, refinement in enumerate(_refinements(steps)):
         if path := _path(space, state, momentum, time, steps, refinement):
-            acceptance = exp(min(0, -path.energy_error))
             # Detailed balance needs the way back to choose the same steps.
-            accepted = threshold < acceptance and not any(
+            accepted = threshold < exp(-path.energy_error) and not any(
                 _path(space, path.end, -path.momentum, time, steps, coarser) for coarser in _REFINEMENTS[:level]
             )
-            return Outcome(path.end if accepted else state, 0 if level else acceptance, path.inside)
+            acceptance = 0 if level else 2 / (1 + exp(abs(path.energy_error)))
+            return Outcome(path.end if accepted else state, acceptance, path.inside)
     return Outcome(state, 0, 1, diverged=True)

@@ -25,6 +25,7 @@ from harness.errors import Declined
 _WINDOWS = (15, 30, 60, 120, 240)
 _LAST_WINDOW = 15
 _FIELD_ACCEPTANCE, _HYPER_ACCEPTANCE = 0.9, 0.3
+_INSIDE = 0.75  # the share of steps below which bounces mostly retrace the path
 _LONGEST_STEP = 1.3
 _SETTLED = 0.6  # the largest change in the logarithm of a scale
 _MISLED = 50  # steps for a draw, beyond which ignoring the mode is tried too
@@ -110,11 +111,14 @@ def _window(chains: list[Chain], length: int, crew: Crew) -> bool:
 
 def _run(chain: Chain, length: int) -> Window:
     log_step, log_stride, states, paces = log(chain.tuning.step), log(chain.tuning.stride), [], []
+    timid = True  # until a path shows some error, the step may be far too short
     for number in range(length):
         gain = 2 * (number + 2) ** -0.6
         log_stride = min(log_stride + gain / 2 * (chain.move_hyper(exp(log_stride)) - _HYPER_ACCEPTANCE), 0)
         outcome = chain.move_field(exp(log_step))
-        log_step = min(log_step + gain * (outcome.acceptance - _FIELD_ACCEPTANCE), log(_LONGEST_STEP))
+        success = outcome.acceptance * min(1, outcome.inside / _INSIDE)
+        timid = timid and success > 0.98
+        log_step = min(log_step + (0.5 if timid else gain * (success - _FIELD_ACCEPTANCE)), log(_LONGEST_STEP))
         states.append(outcome.state)
         paces.append((log_step, log_stride, log(outcome.inside)))
     kept = states[length // 8 :]

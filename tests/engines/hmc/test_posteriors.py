@@ -69,7 +69,7 @@ def test_posteriors_that_press_on_walls(engines):
         for (i in 1:6) { rate[i] ~ dnorm(0, 1); none[i] ~ dpois(3 * rate[i]) }
         top ~ dpar(1, 0.5); for (i in 1:3) { y[i] ~ dunif(0, top) }
     }"""
-    draws = engines.converged(engines.job(text, {"none": np.zeros(6), "y": [1, 2, 0.1]}))[0].draws
+    draws = engines.converged(engines.job(text, {"none": np.zeros(6), "y": [1, 2, 0.1]}, ess=500))[0].draws
     assert_follows(draws["rate"][..., 0], stats.truncnorm(3, np.inf, -3).ppf)
     assert_follows(draws["top"], stats.pareto(4, scale=2).ppf)
 
