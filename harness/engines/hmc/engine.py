@@ -40,7 +40,7 @@ def start(job: Job, deadline: float, progress: Progress) -> "HmcChains":
         oracle = cleanup.enter_context(Oracle(job.text, job.model.source, job.sampling.modules))
         try:
             progress("hmc: compiling")
-            compiling = _in_background(lambda: compile_density(program))
+            compiling = _in_background(lambda: compile_density(program), daemon=False)  # XLA crashes if cut short
             plan = _plan(program) if program.size else None
             density = compiling.result(deadline - time.monotonic())
             progress("hmc: warming up")
@@ -56,7 +56,7 @@ def start(job: Job, deadline: float, progress: Progress) -> "HmcChains":
         with running, np.errstate(all="ignore"):
             return check_density(oracle, program, density, job.data, job.keep, checked, check_rng)
 
-    return HmcChains(chains, rngs, monitor, crew, _in_background(check))
+    return HmcChains(chains, rngs, monitor, crew, _in_background(check, daemon=True))
 
 
 def _plan(program: Program) -> tuple[Structure, Indices]:
@@ -70,8 +70,8 @@ def _plan(program: Program) -> tuple[Structure, Indices]:
     return structure, chosen
 
 
-def _in_background[T](work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's, this thread does not hold up Ctrl-C."""
+def _in_background[T](work: Callable[[], T], daemon: bool) -> Future[T]:
+    """The caller can stop waiting at a time limit or Ctrl-C. Only a daemon does not hold up the process's exit."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -80,7 +80,7 @@ def _in_background[T](work: Callable[[], T]) -> Future[T]:
         except Exception as error:
             future.set_exception(error)
 
-    Thread(target=run, daemon=True).start()
+    Thread(target=run, daemon=daemon).start()
     return future
 
 
