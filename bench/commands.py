@@ -1,6 +1,6 @@
 """Time every command, and its Python call, with an empty cache.
 
-python bench/commands.py [WORD...]     only the cases whose names hold one of the words
+python -m bench.commands [WORD...]     only the cases whose names hold one of the words
 """
 
 import json
@@ -11,8 +11,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from timing import timed
 
+from bench.timing import timed
 from harness.study import SHIPPED
 
 TRACKER = "--model tracker --set start=2015-06-19"  # 120 days

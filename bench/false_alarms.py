@@ -2,7 +2,7 @@
 
 Each seed's default fit is checked against a baseline made from the seed before it.
 
-    python bench/false_alarms.py [STUDY] [SEEDS]
+    python -m bench.false_alarms [STUDY] [SEEDS]
 """
 
 import sys

@@ -10,10 +10,8 @@ import argparse
 import json
 import os
 import platform
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +21,7 @@ from joblib import cpu_count
 
 import harness
 from bench import trackers
+from bench.timing import timed
 from harness.fits.plan import plan
 
 HERE = Path(__file__).parent
@@ -36,9 +35,9 @@ half-chain, so its rate is likely too high, and a ratio against it too low."""
 
 
 @dataclass(frozen=True)
-class Timing:
+class Result:
     seconds: float
-    megabytes: float  # of the largest process
+    gigabytes: float
     converged: bool
     ess: float = 0
     rhat: float = 0
@@ -49,26 +48,21 @@ class Timing:
 
     def cells(self) -> list[str]:
         converged = "yes" if self.converged else "no"
-        return [f"{self.seconds:.1f}", f"{self.megabytes:,.0f}", f"{self.ess:,.0f}", f"{self.rhat:.3f}", converged]
+        return [f"{self.seconds:.1f}", f"{self.gigabytes:.2f}", f"{self.ess:,.0f}", f"{self.rhat:.3f}", converged]
 
 
-def timed(command: Sequence[object], **environment: str) -> Timing:
-    with tempfile.TemporaryFile("w+") as output:
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, env=os.environ | environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, NOT_CONVERGED):
-            output.seek(0)
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{output.read()}")
-    return Timing(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), process.returncode == 0)
+def measured(command: Sequence[object], **environment: str) -> Result:
+    run = timed(list(map(str, command)), env=os.environ | environment)
+    if run.code not in (0, NOT_CONVERGED):
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{run.output}")
+    return Result(run.seconds, run.gigabytes, run.code == 0)
 
 
-def harness_run(*arguments: object) -> Timing:
-    return timed([Path(sys.executable).with_name("harness"), "run", *arguments, "--no-cache"])
+def harness_run(*arguments: object) -> Result:
+    return measured([Path(sys.executable).with_name("harness"), "run", *arguments, "--no-cache"])
 
 
-def with_report(folder: Path, *arguments: object) -> Timing:
+def with_report(folder: Path, *arguments: object) -> Result:
     out = Path(tempfile.mkdtemp(dir=folder))
     timing = harness_run(*arguments, "--out", out)
     summary = pd.read_csv(out / "summary.csv")
@@ -81,11 +75,11 @@ def saved(data: dict, path: Path) -> Path:
     return path
 
 
-def nutpie(folder: Path, tune: int, draws: int) -> tuple[Timing, Timing]:
+def nutpie(folder: Path, tune: int, draws: int) -> tuple[Result, Result]:
     """The whole script with empty compile caches, and its sampling after warm-up alone."""
     data, result = saved(plan(harness.load("zero-sum")).job.data, folder / "zero-sum.json"), folder / "nutpie.json"
     caches = {"PYTENSOR_FLAGS": f"base_compiledir={folder / 'pytensor'}", "NUMBA_CACHE_DIR": str(folder / "numba")}
-    timing = timed([NUTPIE_PYTHON, HERE / "with_nutpie.py", data, result, max(CORES, 2), tune, draws], **caches)
+    timing = measured([NUTPIE_PYTHON, HERE / "with_nutpie.py", data, result, max(CORES, 2), tune, draws], **caches)
     found = json.loads(result.read_text())
     timing = replace(
         timing, ess=found["ess"], rhat=found["rhat"], converged=found["ess"] >= 400 and found["rhat"] < 1.02
@@ -94,7 +88,7 @@ def nutpie(folder: Path, tune: int, draws: int) -> tuple[Timing, Timing]:
 
 
 def engines(folder: Path, quick: bool) -> Iterator[list[str]]:
-    yield ["study", "run", "seconds", "MB", "least ESS", "R-hat", "converged", "ESS/s", "default run is faster by"]
+    yield ["study", "run", "seconds", "GB", "least ESS", "R-hat", "converged", "ESS/s", "default run is faster by"]
     for study in ("zero-sum",) if quick else ("zero-sum", "anchored", "refactored"):
         reported = with_report(folder, study)
         # The same seed gives the same draws, so the ESS is that of the run that saved them.
@@ -111,7 +105,7 @@ def engines(folder: Path, quick: bool) -> Iterator[list[str]]:
 
 
 def scaling(folder: Path, quick: bool) -> Iterator[list[str]]:
-    yield ["simulated polls, with --out", "seconds", "MB", "least ESS", "R-hat", "converged", "time against the first"]
+    yield ["simulated polls, with --out", "seconds", "GB", "least ESS", "R-hat", "converged", "time against the first"]
     funnel = folder / "funnel.bug"
     prior = "tightness <- exp(logTightness); logTightness ~ dunif(5, 18)"
     funnel.write_text(ZERO_SUM.read_text().replace("tightness <- 50000", prior))

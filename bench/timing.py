@@ -20,7 +20,7 @@ class Timing:
 def timed(command: list[str], **popen) -> Timing:
     with tempfile.TemporaryFile("w+") as output:
         began, peak = time.perf_counter(), 0
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, **popen)
+        process = subprocess.Popen(command, stdout=output, stderr=output, **popen)
         while process.returncode is None:
             with suppress(psutil.Error):
                 root = psutil.Process(process.pid)

@@ -21,10 +21,7 @@ _NOTE = "± is half the 95% Monte Carlo interval of the difference: sampling noi
 
 def compare_page(result: Comparison) -> Page:
     answer: list[Block] = [Text(provenance_line(fit, name)) for name, fit in result.fits.items()]
-    for name, frame in result.tables.items():
-        tables = [fit.estimates[name].table for fit in result.usable.values() if name in fit.estimates]
-        table = Table(name, shared_title(tables), frame, _NOTE, tables[0].decimals and max(tables[0].decimals, 2))
-        answer.append(shortened(table, _clarity(frame), "they differ less, and --out writes them all to CSV"))
+    answer += [table for name in result.tables for table in _tables(result, name)]
     loo = result.loo
     if loo.frame is None:
         answer += map(Text, loo.notes)
@@ -49,6 +46,20 @@ def compare_page(result: Comparison) -> Page:
         frames={f"compare-{name}": frame for name, frame in result.tables.items()}
         | ({} if loo.frame is None else {"loo": loo.frame}),
     )
+
+
+def _tables(result: Comparison, name: str) -> list[Table]:
+    """Columns that only say yes or no have no differences worth showing, and get a table of their own."""
+    sources = [fit.estimates[name].table for fit in result.usable.values() if name in fit.estimates]
+    frame, title, decimals = result.tables[name], shared_title(sources), sources[0].decimals
+    values = frame.iloc[:, : len(sources)]
+    flags = values.isin([0, 1]).all(axis=1).groupby(level="column").transform("all")
+    table = Table(name, title, frame[~flags], _NOTE, decimals and max(decimals, 2))
+    tables = [
+        shortened(table, _clarity(table.frame), "they differ less, and --out writes them all to CSV"),
+        Table(name, f"{title}: 1 is yes, 0 is no", values[flags]),
+    ]
+    return [table for table in tables if not table.frame.empty]
 
 
 def _clarity(frame: pd.DataFrame) -> pd.Series:
