@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+TOOLS := .venv/.tools-installed
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 OPEN_CHOICES := --over start=2013-08-01,2013-09-07 --over sample_size.cap=1000,100000 --over as_of=2015-10-18,2015-10-24
 TIGHTNESS_PRIOR := tightness <- exp(logTightness); logTightness ~ dunif(log(1e3), log(1e7))
 
@@ -12,20 +14,24 @@ install: $(READY)
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 12) and "Needs Python 3.12 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,dask]'
+	$(PIP) --editable .
+	touch $@
+
+$(TOOLS): $(READY)
+	$(PIP) --editable '.[dev,dask]'
 	touch $@
 
 reproduce: $(READY)
 	$(BIN)/harness reproduce --out out/reproduce
 
-test: $(READY)
+test: $(TOOLS)
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 # The full replays, and the long statistical runs.
-test-slow: $(READY)
+test-slow: $(TOOLS)
 	$(BIN)/pytest -m slow
 
-lint: $(READY)
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -47,5 +53,5 @@ baselines: $(READY)
 		$(BIN)/harness check $$study --accept --baseline data/$$study.baseline.json --set ess=4000 || exit; \
 	done
 
-pins: $(READY)
+pins: $(TOOLS)
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt

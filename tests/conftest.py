@@ -1,7 +1,5 @@
 import json
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from types import SimpleNamespace
 
 import pytest
@@ -54,9 +52,6 @@ def mean_study(write):
 def cli(monkeypatch, capsys):
     """Runs `harness ARGUMENTS` in this process."""
     from harness.cli import main
-
-    if find_spec("dask"):
-        import_module("dask")  # or the command would hide it from later tests
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["harness", *map(str, arguments)])

@@ -12,9 +12,6 @@ def main() -> None:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for terminals that cannot show a name
-    if not any(word.startswith("--cluster") for word in sys.argv):
-        # Where Dask is installed, xarray spends 1.5 s loading it to write any file.
-        sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     try:
         app()
