@@ -26,7 +26,7 @@ def timed(command: list[str], **popen) -> Timing:
                 root = psutil.Process(process.pid)
                 peak = max(peak, sum(one.memory_info().rss for one in [root, *root.children(recursive=True)]))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.1)
+                process.wait(0.25)
         seconds = time.perf_counter() - began
         output.seek(0)
         return Timing(seconds, peak / 1e9, process.returncode, output.read())

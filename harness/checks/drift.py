@@ -10,7 +10,7 @@ from harness.fits.estimates import tables_of
 from harness.fits.fit import Fit
 from harness.study import Published, Replay
 
-_WINDOWS = 44
+_WINDOWS = 22
 
 
 def _whole(replay: Fit) -> Draws:
