@@ -26,7 +26,7 @@ def timed(command: list[str], **popen) -> Timing:
                 root = psutil.Process(process.pid)
                 peak = max(peak, sum(one.memory_info().rss for one in [root, *root.children(recursive=True)]))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.25)
+                process.wait(min(0.25, (time.perf_counter() - began) / 10))  # a short command needs closer looks
         seconds = time.perf_counter() - began
         output.seek(0)
         return Timing(seconds, peak / 1e9, process.returncode, output.read())

@@ -23,7 +23,7 @@ def smallest_bias(fits: int, quantities: int) -> float:
 
 
 def uniformity(ranks: pd.DataFrame) -> pd.DataFrame:
-    """For each column, exact tests of location, spread and overall shape; `p` allows for all the tests made."""
+    """Exact tests of each column's location, spread and shape, worst first. `p` allows for all the tests made."""
     from scipy import stats
 
     count, scores = len(ranks), stats.norm.ppf(ranks.to_numpy())
@@ -37,11 +37,12 @@ def uniformity(ranks: pd.DataFrame) -> pd.DataFrame:
     shape = [stats.kstest(values, "uniform").pvalue for values in ranks.to_numpy().T]
     chances = np.array([*(2 * np.array(one_sided)), shape])
     adjusted = np.minimum(1, chances.min(0) * 3 * ranks.shape[1])
-    return pd.DataFrame(
+    tests = pd.DataFrame(
         {
-            "50% covers": 100 * ((ranks - 0.5).abs() < 0.25).mean(),
-            "90% covers": 100 * ((ranks - 0.5).abs() < 0.45).mean(),
+            "50% covers": (100 * ((ranks - 0.5).abs() < 0.25).mean()).round(),
+            "90% covers": (100 * ((ranks - 0.5).abs() < 0.45).mean()).round(),
             "p": adjusted,
             "fault": np.where(adjusted < FALSE_ALARMS, np.array(_SHAPES)[chances.argmin(0)], ""),
         }
-    ).rename_axis("quantity")
+    )
+    return tests.iloc[chances.min(0).argsort(stable=True)].rename_axis("quantity")

@@ -18,7 +18,7 @@ _ROWS, _PANELS, _ACROSS, _BINS = 8, 16, 4, 10
 
 
 def calibrate_page(result: Calibration) -> Page:
-    tests, fits = result.tests.sort_values("p", kind="stable"), len(result.ranks)
+    tests, fits = result.tests, len(result.ranks)
     by = f" by {' and '.join(result.engines)}" if result.engines else ""
     answer: list[Block] = [
         Text(f"{result.verdict}: {fits} fits of {result.study.name}{by}, with {len(tests)} quantities ranked."),
@@ -61,7 +61,7 @@ def _draw(ranks: pd.DataFrame, figure: "Figure") -> None:
     grid = figure.subplots(math.ceil(ranks.shape[1] / _ACROSS), across, sharex=True, sharey=True, squeeze=False)
     for axes, (name, values) in zip(grid.flat, ranks.items(), strict=False):
         axes.axhspan(*binom.interval(0.99, len(ranks), 1 / _BINS), color="#e4e4e4")
-        axes.hist(values, _BINS, range=(0, 1), edgecolor="white")
+        axes.hist(values, _BINS, range=(0, 1), edgecolor="white", alpha=0.7)
         axes.set(title=str(name), xlim=(0, 1), xticks=[0, 0.5, 1])
         axes.grid(False)
     for axes in grid.flat[ranks.shape[1] :]:

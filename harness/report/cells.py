@@ -31,6 +31,11 @@ def _numbers(values: pd.Series, decimals: int | None) -> list[str]:
     known = values.dropna()
     sign = "+" if _SIGNED.search(str(values.name)) else ""
     whole = (known == known.round()).all() and (known.abs() < 1e9).all()
-    form = f"{sign}z.0f" if whole else f"{sign}z.4g" if decimals is None else f"{sign}z.{decimals}f"
-    texts = ["" if pd.isna(value) else format(value, form) for value in values.astype(float)]
+
+    def form(value: float) -> str:
+        if decimals is None and not whole and not 1e3 <= abs(value) < 1e9:
+            return f"{sign}z.4g"
+        return f"{sign}z.{0 if whole else decimals or 0}f"
+
+    texts = ["" if pd.isna(value) else format(value, form(value)) for value in values.astype(float)]
     return [text.removeprefix("+") if not text.strip("+0.") else text for text in texts]

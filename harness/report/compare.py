@@ -57,7 +57,7 @@ def _tables(result: Comparison, name: str) -> list[Table]:
     table = Table(name, title, frame[~flags], _NOTE, decimals and max(decimals, 2))
     tables = [
         shortened(table, _clarity(table.frame), "they differ less, and --out writes them all to CSV"),
-        Table(name, f"{title}: 1 is yes, 0 is no", values[flags]),
+        Table(name, title, values[flags], sources[0].note),
     ]
     return [table for table in tables if not table.frame.empty]
 

@@ -134,6 +134,7 @@ def _arviz_traces(fit: Fit, nodes: pd.Index, figure: "Figure") -> None:
 
 def provenance(fit: Fit) -> list[Block]:
     run, study = fit.run, fit.study
+    sampler = pd.json_normalize(run.sampler, sep=", ").to_dict("records")
     facts = {
         "model": f"{study.model_file.name}, SHA-256 {run.model_sha256[:16]}",
         **{f"constant {name}": f"{value:g}" for name, value in study.constants.items()},
@@ -141,7 +142,7 @@ def provenance(fit: Fit) -> list[Block]:
         "engine": fit.label,
         "seed": run.seed,
         "draws": f"{run.chains} chains of {run.draws:,}, thinned by {run.thin}",
-        **{key.replace("_", " "): value for key, value in run.sampler.items()},
+        **{str(key).replace("_", " "): value for flat in sampler for key, value in flat.items()},
         "versions": ", ".join(f"{name} {version}" for name, version in run.versions.items()),
     }
     lines = [f"{key}: {value:.3g}" if isinstance(value, float) else f"{key}: {value}" for key, value in facts.items()]

@@ -50,7 +50,8 @@ def _grids(result: Sweep, cells: pd.DataFrame) -> list[Block]:
         tables = [point.estimates[str(name)].table for point in result.points if name in point.estimates]
         title, decimals = f"{shared_title(tables)}: {column}", tables[0].decimals and max(tables[0].decimals, 2)
         frame = part.pivot_table("value", result.axes, "row", sort=False)
-        note = f"Monte Carlo error is at most ±{part['error'].max():.2g}."
+        yes_or_no = part["value"].isin([0, 1]).all()
+        note = tables[0].note if yes_or_no else f"Monte Carlo error is at most ±{part['error'].max():.2g}."
         if frame.shape[1] > _ACROSS:
             note += f" These {_ACROSS} of {frame.shape[1]:,} move most; --out writes them all to CSV."
             frame = frame.loc[

@@ -45,15 +45,13 @@ def find_future(
     return Future(later.keep(known), election), notes
 
 
-def score_tables(
-    draws: Pooled, future: Future, pollsters: pd.Index, today: pd.Timestamp, recipe: Recipe
-) -> list[Table]:
+def score_tables(draws: Pooled, future: Future, pollsters: pd.Index, recipe: Recipe) -> list[Table]:
     tables = []
     if future.election is not None:
         held = pd.Timestamp(str(future.election.name))
         note = (
-            f"The estimate is for {day_text(today)}, {(held - today).days} days earlier, and allows for no later "
-            "change. Covered is 1 if the 95% interval holds the result. One election cannot settle which model is best."
+            "The estimate is for the last poll's day, and allows for no later change. Covered is 1 if the 95% interval "
+            "holds the result, and 0 if not. One election cannot settle which model is best."
         )
         frame = _against_election(last_day(draws, recipe), future.election)
         title = f"Against the election of {day_text(held)} (%)"

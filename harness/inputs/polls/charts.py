@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
 
+import pandas as pd
+
 from harness.arrays import Pooled
 from harness.blocks import Chart
 from harness.inputs.polls.drawing import Leans, Trend, draw_house_effects, draw_overlaid_trends, draw_trends
@@ -29,7 +31,9 @@ class Panels:
     leader: str
 
 
-def panels_of(draws: Pooled, polls: Polls, timeline: Timeline, recipe: Recipe) -> Panels:
+def panels_of(draws: Pooled, polls: Polls, timeline: Timeline, recipe: Recipe, scored: pd.Series | None) -> Panels:
+    """`scored` is the election that a backtest is judged by, in per cent."""
+    results = timeline.anchors if scored is None else pd.concat([timeline.anchors, scored.to_frame().T / 100])
     spare = cycle(PARTY_COLOURS)
     colours = {party: REMAINDER_COLOUR if party == recipe.remainder else next(spare) for party in recipe.parties}
     colours |= recipe.colours
@@ -38,13 +42,14 @@ def panels_of(draws: Pooled, polls: Polls, timeline: Timeline, recipe: Recipe) -
     for place, (party, colour) in enumerate(colours.items()):
         if "walk" in draws:
             points = polls.about.assign(share=shares[party])
-            panels.votes[party] = Trend(draws["walk"][:, :, place], timeline, colour, points, timeline.anchors[party])
+            panels.votes[party] = Trend(draws["walk"][:, :, place], timeline, colour, points, results[party])
         if "houseEffect" in draws:
             asked = polls.reports[party].to_numpy()
             panels.leans[party] = Leans(draws["houseEffect"][:, asked, place], polls.pollsters[asked], colour)
     for name, votes in (two_party(draws, recipe) if "walk" in draws else {}).items():
         points = polls.about.assign(share=polls.shares.fillna(0).to_numpy() @ flow_vector(recipe.flows[name], recipe))
-        panels.preferred[f"On {name} flows"] = Trend(votes, timeline, colours[panels.leader], points)
+        counted = results.get(f"{panels.leader} TPP")
+        panels.preferred[f"On {name} flows"] = Trend(votes, timeline, colours[panels.leader], points, counted)
     return panels
 
 

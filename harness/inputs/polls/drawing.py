@@ -69,13 +69,13 @@ def draw_trends(figure: "Figure", trends: Mapping[str, Trend], *, majority: bool
 def draw_overlaid_trends(
     figure: "Figure", panels: Mapping[str, Mapping[str, Trend]], *, majority: bool = False
 ) -> None:
-    """Each panel holds several named fits."""
+    """Each panel holds several named fits. Each line is thinner than the last, so that equal fits all show."""
     grid = _panels(figure, len(panels), 2)
     for axes, (title, fits) in zip(grid, panels.items(), strict=True):
-        for name, trend in fits.items():
+        for (name, trend), width in zip(fits.items(), np.linspace(min(len(fits), 3.2), 1, len(fits)), strict=True):
             days, quantile = trend.timeline.days.to_numpy(), _quantiles(trend.draws)
             axes.fill_between(days, quantile[2.5], quantile[97.5], color=trend.colour, alpha=0.13, linewidth=0)
-            axes.plot(days, quantile[50], color=trend.colour, linewidth=1.4, label=f" {name}")
+            axes.plot(days, quantile[50], color=trend.colour, linewidth=width, label=f" {name}")
         _finish_trend(axes, title, list(fits.values()), majority)
     _legend(figure, grid)
 
@@ -139,7 +139,7 @@ def _finish_trend(axes: "Axes", title: str, trends: Sequence[Trend], majority: b
     for day in {day for trend in trends for day in trend.timeline.discontinuities}:
         axes.axvline(date2num(day), color=INK, linewidth=0.7, linestyle=":", label="discontinuity", zorder=1.7)
     for trend in trends:
-        if trend.results is not None and len(trend.results):
+        if trend.results is not None and trend.results.count():
             style: dict[str, Any] = {
                 "markersize": 11,
                 "color": "#ffd23f",

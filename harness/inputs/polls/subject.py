@@ -54,7 +54,7 @@ class PollSubject(Subject):
         tables = movement_tables(draws["walk"], self.timeline, self.coords["party"])
         tables.append(latest_table(draws, self.timeline, self.recipe))
         if self.future:
-            tables += score_tables(draws, self.future, self.coords["pollster"], self.timeline.days[-1], self.recipe)
+            tables += score_tables(draws, self.future, self.coords["pollster"], self.recipe)
         return tables
 
     def details(self, draws: Pooled) -> list[Block]:
@@ -89,7 +89,8 @@ class PollSubject(Subject):
         return {name: values for name, values in draws.items() if name not in self.dims or fits(name)}
 
     def _panels(self, draws: Pooled) -> Panels:
-        return panels_of(self._labelled(draws), self.polls, self.timeline, self.recipe)
+        scored = self.future.election if self.future else None
+        return panels_of(self._labelled(draws), self.polls, self.timeline, self.recipe, scored)
 
 
 def build(recipe: Recipe, study: Study) -> PollSubject:
