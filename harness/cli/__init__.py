@@ -1,5 +1,7 @@
 """The `harness` command."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -8,6 +10,9 @@ from harness.errors import EngineError, HarnessError
 
 
 def main() -> None:
+    # Looking for cycles among the libraries' objects, as they load and again at exit, costs a tenth of a run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from harness.cli.commands import app
 
     if isinstance(sys.stdout, io.TextIOWrapper):
