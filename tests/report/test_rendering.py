@@ -1,11 +1,14 @@
+import io
+
 import pandas as pd
 import pytest
+from rich.console import Console
 
 from harness.blocks import Chart, Table, Text
 from harness.report.cells import cells
 from harness.report.folder import Folder
 from harness.report.page import Page
-from harness.report.terminal import as_text
+from harness.report.terminal import as_text, show
 from harness.report.write import write
 
 NAMES = ["<script>x</script>", "[bold]x[/bold]", "=1+1", "$\\frac{$", "a|b", "\x1b[2Jx"]
@@ -30,6 +33,15 @@ def test_names_stay_text_in_the_terminal():
     text = as_text(BLOCKS)
     assert "[bold]x[/bold]" in text
     assert "\x1b" not in text
+
+
+def test_a_wide_table_goes_on_underneath_with_each_error_beside_its_value():
+    columns = [name for fit in "abcd" for name in (fit * 12, f"± {fit}")]
+    frame = pd.DataFrame([range(101, 109)], pd.Index(["row"], name="party"), columns)
+    output = io.StringIO()
+    show([Table("t", "Wide", frame)], Console(file=output, width=58, height=25, force_terminal=True, color_system=None))
+    rows = [line.split()[1:] for line in output.getvalue().splitlines() if line.startswith("row")]
+    assert rows == [["101", "102", "103", "104"], ["105", "106", "107", "108"]]
 
 
 def test_names_stay_text_in_html_and_csv(written):
