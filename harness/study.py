@@ -14,6 +14,7 @@ from harness.errors import InputError
 from harness.files import read_text
 
 MAX_STUDY_BYTES = 1_000_000
+_RECIPE_FILES = ("data", "polls", "elections", "seats", "history")
 _PACKAGE = Path(__file__).parent
 SHIPPED = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
 
@@ -26,6 +27,7 @@ def as_list(value: Any) -> Any:
 
 
 type Many[T] = Annotated[tuple[T, ...], BeforeValidator(as_list)]
+type Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 
 
 class Settings(BaseModel):
@@ -40,7 +42,7 @@ class Sampling(Settings):
     time_limit: float = Field(default=600, gt=0)
     adapt: int = Field(default=1000, ge=0)
     burn_in: int = Field(default=1000, ge=0)
-    modules: Many[Literal["dic", "glm", "mix", "msm"]] = ()
+    modules: Many[Literal["dic", "glm", "mix", "msm"]] = ()  # dic is always loaded, but JAGS users ask for it
     inits: Many[Path] = ()
     start_from: Literal["dispersed", "posterior"] = "dispersed"
 
@@ -204,18 +206,22 @@ def parse_values(text: str) -> list[Any]:
 def load(study: Study | str | Path, /, **settings: Any) -> Study:
     """Load a built-in study by name, a study file, or a bare model file. Keywords change its settings.
 
-    `model`, `polls`, `data` and `inits` swap its files, and these paths start in the working folder.
+    `model`, `polls`, `data`, `inits` and the like swap its files, and these paths start in the working folder.
     `polls` may be a DataFrame, and `data` a mapping of names to arrays.
     """
     loaded = study if isinstance(study, Study) else _read(study)
     if isinstance(model := settings.pop("model", None), str | Path):  # first, since it may bring new constants
-        loaded = loaded.with_settings({"model": model if _shipped(model).is_file() else Path(model).absolute()})
-    for key in ("polls", "data"):
-        if isinstance(settings.get(key), str | Path):
-            settings[key] = Path(settings[key]).absolute()
-    if "inits" in settings:
-        settings["inits"] = [Path(p).absolute() if isinstance(p, str | Path) else p for p in as_list(settings["inits"])]
+        loaded = loaded.with_settings({"model": model if _shipped(model).is_file() else _from_here(model)})
+    for key, value in settings.items():
+        if key.removeprefix("recipe.") in _RECIPE_FILES:
+            settings[key] = _from_here(value)
+        elif key.removeprefix("sampling.") == "inits":
+            settings[key] = list(map(_from_here, as_list(value)))
     return loaded.with_settings(settings) if settings else loaded
+
+
+def _from_here(value: Any) -> Any:
+    return Path(value).expanduser().absolute() if isinstance(value, str | Path) else value
 
 
 def _read(study: str | Path) -> Study:

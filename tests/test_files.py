@@ -11,6 +11,11 @@ def test_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     assert read_text(tmp_path / "file") == text
 
 
+def test_valid_utf_8_is_never_taken_for_windows_text(tmp_path):
+    (tmp_path / "file").write_text("# σ² prior\nmodel{}", encoding="utf-8")
+    assert "σ²" in read_text(tmp_path / "file")
+
+
 def test_a_file_past_its_limit_is_refused(tmp_path):
     (tmp_path / "file").write_text("x" * 11)
     with pytest.raises(InputError, match="limit"):

@@ -65,3 +65,9 @@ def test_typed_values():
     assert parse_values("1,2.5") == [1, 2.5]
     assert parse_values("none,100") == ["none", 100]
     assert parse_values('[],["A","B"]') == [[], ["A", "B"]]
+
+
+@pytest.mark.parametrize("key", ["seats", "recipe.history", "polls"])
+def test_a_file_given_as_a_setting_is_in_the_working_folder(key, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load("uk-snap", **{key: "uk_seats.csv"}).recipe[key.removeprefix("recipe.")] == tmp_path / "uk_seats.csv"

@@ -1,1 +1,1 @@
-"""Pure functions from draws to verdicts."""
+"""Functions from draws to verdicts, and the baseline that one of them compares with."""

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,7 +12,7 @@ import pandas as pd
 from pydantic import BaseModel, Field, ValidationError
 
 from harness import archive
-from harness.arrays import Data
+from harness.arrays import Data, pool
 from harness.bugs.canonical import canonical
 from harness.bugs.parser import parse
 from harness.checks.profile import SIZES, TAILS, measure
@@ -55,12 +57,23 @@ class Baseline(BaseModel):
 
 
 def data_hashes(data: Data, subject: Subject) -> dict[str, str]:
-    """Of the data that a model uses, before padding, and rounded: another machine's last bit is no change."""
-    hashes = {}
+    """Of the data that the answer rests on, before padding, and rounded: another machine's last bit is no change."""
+    hashes, data = {}, data | subject.projections
     for name in sorted(data):
         mantissa, exponent = np.frexp(subject.data.get(name, data[name]))
         hashes[name] = archive.digest(None, {name: np.atleast_1d(np.ldexp(mantissa.round(12), exponent))})[:16]
     return hashes
+
+
+def differing(old: Mapping[str, str], new: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(name for name in {**old, **new} if old.get(name) != new.get(name))
+
+
+def with_projections(fit: Fit) -> Fit:
+    """As if the model monitored them."""
+    shape = (fit.run.chains, fit.run.draws)
+    more = {name: v.reshape(*shape, *v.shape[1:]) for name, v in fit.subject.project(pool(fit.draws)).items()}
+    return replace(fit, draws=fit.draws | more, run=fit.run.model_copy(update={"monitors": (*fit.run.monitors, *more)}))
 
 
 def axis_labels(fit: Fit, name: str) -> dict[str, list[str]]:

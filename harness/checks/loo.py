@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.arrays import Array, pool
+from harness.bugs.graph.unroll import unroll
 from harness.bugs.layout import lay_out
 from harness.bugs.parser import parse
 from harness.errors import Declined
@@ -37,11 +38,15 @@ def compare_loo(fits: Mapping[str, Fit]) -> Loo:
         and all(np.array_equal(fit.data[variable], first.data[variable], equal_nan=True) for fit in fits.values())
     ]
     # A few values pinned into a latent series are part of the model, not observations to predict.
-    latent = first.run.monitors
+    latent = {name for layout in layouts.values() for name in layout.unknowns}
     shared = [name for name in shared if name not in latent or np.isnan(first.data[name]).mean() < 0.9]
     if tricks := [name for name in shared if _is_trick(first.data[name])]:
         return Loo(None, [f"No PSIS-LOO: {tricks[0]} looks like the zeros or ones trick, whose scale is arbitrary."])
-    if not shared:
+    defined = [unroll(models[name], fit.data)[1].is_defined for name, fit in fits.items()]
+    seen = [
+        [(cells[name].ravel() & ~np.isnan(first.data[name].ravel())).tolist() for name in shared] for cells in defined
+    ]
+    if not shared or any(cells != seen[0] for cells in seen):
         return Loo(None, ["No PSIS-LOO: these fits do not share their observations."])
     from harness.bugs.compiler import pointwise
 

@@ -11,7 +11,7 @@ from harness.errors import InputError
 
 app = Typer(
     help="Reproduce, regression-test and compare BUGS models, with JAGS as the reference.",
-    epilog="Exit codes: 0 fine; 1 differs, or lint found something; 2 bad input; 3 not converged, or inconclusive.",
+    epilog="Exits 0 on success, 1 on a difference or a lint finding, 2 on bad input, and 3 without a firm answer.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -34,7 +34,7 @@ def reproduce(
     no_cache: flag.NoCache = False,
     json: flag.Json = False,
 ) -> None:
-    """Re-run the posts and judge every published cell.
+    """Fit the published studies, and give a verdict on each of their figures.
 
     --engine hmc skips JAGS's replays; --engine jags runs JAGS alone.
     """
@@ -75,12 +75,16 @@ def run(
     from harness.cli.console import session
     from harness.fits.fit import fit
     from harness.report.run import run_page
+    from harness.study import Replay, load
 
     if coda and (markdown or not out):
         raise InputError("--coda needs --out, without --markdown")
     with session("run", out, json, markdown) as ui:
         files = {"model": model, "polls": polls, "data": data, "inits": inits}
-        loaded = study_of(study, settings, **files, monitor=monitor, modules=module, seed=seed)
+        given = settings_of(settings, **files, monitor=monitor, modules=module, seed=seed)
+        if replay:
+            given = {f"replay.{key}" if key in Replay.model_fields else key: value for key, value in given.items()}
+        loaded = load(study, **given)
         ui.finish(run_page(fit(loaded, engine=engine, replay=replay, cache=not no_cache)), coda=coda)
 
 
@@ -211,7 +215,7 @@ def sweep(
     no_cache: flag.NoCache = False,
     json: flag.Json = False,
 ) -> None:
-    """Show how the answer depends on a choice."""
+    """Fit a grid of settings, and show which ones move the answer."""
     from harness.cli.console import session
     from harness.report.sweep import sweep_page
     from harness.study import parse_values

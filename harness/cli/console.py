@@ -1,4 +1,4 @@
-"""Results go to standard output; progress and warnings to standard error."""
+"""One command's use of the terminal. Only its answer is on standard output, so that it can be piped."""
 
 import logging
 import sys

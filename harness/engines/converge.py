@@ -41,14 +41,16 @@ def shortfalls(summary: pd.DataFrame, job: Job) -> pd.Series:
     return pd.concat(needs, axis=1).max(axis=1).fillna(0)
 
 
+def no_time_to_warm_up(job: Job) -> EngineError:
+    return EngineError(f"the time limit of {job.sampling.time_limit:g} s came before warm-up ended; raise time_limit")
+
+
 def until_converged(chains: Chains, job: Job, deadline: float, progress: Progress) -> Sample:
     affordable = MAX_DRAW_BYTES // (8 * job.kept_nodes)
     most = max(250, min(8 * job.sampling.ess, affordable) // job.sampling.chains)
     draws, thin = chains.advance(max(100, math.ceil(job.sampling.ess / job.sampling.chains)), 1), 1
     if _length(draws) < MIN_DRAWS:
-        raise EngineError(
-            f"the time limit of {job.sampling.time_limit:g} s came before warm-up ended; raise time_limit"
-        )
+        raise no_time_to_warm_up(job)
     watched = {name: _spread_out(defined(values)) for name, values in draws.items()}
     # The worst of all nodes is a little worse than the worst of those watched.
     margin = 1.15 if any(len(watched[name]) < len(defined(draws[name])) for name in draws) else 1

@@ -95,7 +95,7 @@ def _summarise(series: Array) -> Array:
         standard = (halves - mean[:, None, None]) / sd[:, None, None]
         mixing = np.array([sd / np.sqrt(ess(standard)), ess(scores), rhat, tail])
     mixing[:, is_constant(flat)] = [[0], [np.nan], [np.nan], [np.nan]]
-    return np.column_stack([mean, sd, median, lower, upper, *mixing])
+    return np.where(np.isnan(ordered[:, -1:]), np.nan, np.column_stack([mean, sd, median, lower, upper, *mixing]))
 
 
 def quantile(ordered: Array, probability: float) -> Array:

@@ -50,8 +50,9 @@ class Fit:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """The monitored nodes."""
-        return self.diagnostics.loc[self.diagnostics["variable"].isin(self.run.monitors), "mean":"rhat"]
+        """The monitored nodes. An unconverged fit has only their ESS and R-hat."""
+        frame = self.diagnostics.loc[self.diagnostics["variable"].isin(self.run.monitors), "mean":"rhat"]
+        return frame[["ess", "rhat"]].reindex(columns=frame.columns) if self.run.problem else frame
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -126,6 +127,8 @@ def assemble(planned: Plan, result: Sampled) -> Fit:
     moved = set(result.summary["variable"][result.summary["ess"].notna()])
     if still := [name for name in job.layout.unknowns if name in result.draws and name not in moved]:
         log.warning(f"{', '.join(still)} never moved in any chain: either the data fix it, or the sampler is stuck")
+    if len(undefined := result.summary.index[result.summary["median"].isna()]):
+        log.warning(f"{undefined[0]} is not a number in some draws, so has no summary ({len(undefined):,} such nodes)")
     return Fit(
         planned.study, planned.subject, job.text, job.data, result.run, result.draws, result.summary, result.burn_in
     )

@@ -23,6 +23,7 @@ class Subject:
     overrun: str | None = None  # the dimension along which a text may run past the data; draws are trimmed to it
     extras: tuple[str, ...] = ()  # variables that tables and charts need, beyond the study's monitors
     percentages: tuple[str, ...] = ()  # variables that hold proportions and are shown in per cent
+    projections: Data = field(default_factory=dict)  # by result of `project`: its inputs, which no model sees
     notes: tuple[str, ...] = ()  # what the recipe left out or filled in
     loo_note: str = ""  # what predictive fit cannot show, for comparisons
 
@@ -33,6 +34,10 @@ class Subject:
     def tables(self, draws: Pooled) -> list[Table]:
         """Numeric estimates. Also called on batches of draws, for Monte Carlo errors, so quick and same-shaped."""
         return []
+
+    def project(self, draws: Pooled) -> Pooled:
+        """Draws of the answers that are worked out after the model, for `check` to watch."""
+        return {}
 
     def details(self, draws: Pooled) -> list[Block]:
         """The rest of a report."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from harness.arrays import pool
 from harness.blocks import Block, Chart, Heading, Table, Text, shared_title
-from harness.checks.baseline import data_hashes
+from harness.checks.baseline import data_hashes, differing
 from harness.report.page import Page, rows_of, shortened
 from harness.report.run import provenance_line
 from harness.tasks.compare import Comparison
@@ -71,10 +71,9 @@ def _clarity(frame: pd.DataFrame) -> pd.Series:
 def _differences(result: Comparison) -> list[Block]:
     first = next(iter(result.fits))
     hashes = {name: data_hashes(fit.data, fit.subject) for name, fit in result.fits.items()}
-    ours, blocks = hashes[first], list[Block]()
+    blocks = list[Block]()
     for name, diff in result.diffs.items():
-        theirs = hashes[name]
-        changed = [variable for variable in ours | theirs if ours.get(variable) != theirs.get(variable)]
+        changed = differing(hashes[first], hashes[name])
         blocks += [
             Heading(f"From {first} to {name}"),
             Text("\n".join(diff), verbatim=True) if diff else Text("The models are the same."),

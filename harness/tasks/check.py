@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.bugs.canonical import canonical, same_model
 from harness.bugs.parser import parse
-from harness.checks.baseline import baseline_of, data_hashes, read_baseline, write_baseline
+from harness.checks.baseline import baseline_of, data_hashes, differing, read_baseline, with_projections, write_baseline
 from harness.checks.changes import Changes, find_changes
 from harness.engines.run import Engine
 from harness.errors import InputError
@@ -66,16 +66,17 @@ def check(
     if accept or old is None:
         fit = assemble(planned, sample(planned, engine, cache=cache))
         if fit.converged:
-            write_baseline(baseline_of(fit), path)
+            write_baseline(baseline_of(with_projections(fit)), path)
         return Check(study, path, "accepted" if fit.converged else "inconclusive", fit=fit)
     lines, hashes = canonical(planned.job.model).splitlines(), data_hashes(planned.job.data, planned.subject)
     diff = tuple(model_diff(old.model, lines))
-    changed_data = tuple(name for name in hashes | old.data if hashes.get(name) != old.data.get(name))
+    changed_data = differing(old.data, hashes)
     same_text = same_model(parse("\n".join(old.model), str(path)), planned.job.model)
-    if same_text and not changed_data and set(planned.job.reported) == set(old.variables) and not resample:
+    same_monitors = set(planned.job.reported) == old.variables.keys() - planned.subject.projections.keys()
+    if same_text and same_monitors and not changed_data and not resample:
         return Check(study, path, "same model")
     fit = assemble(planned, sample(planned, engine, cache=cache))
-    changes = find_changes(old, fit, tolerance) if fit.converged else None
+    changes = find_changes(old, with_projections(fit), tolerance) if fit.converged else None
     return Check(
         study, path, changes.verdict if changes else "inconclusive", diff, changed_data, tolerance, fit, changes
     )

@@ -1,4 +1,4 @@
-"""Studies, model files and saved runs, side by side."""
+"""Several fits beside each other."""
 
 import difflib
 from collections.abc import Mapping, Sequence
@@ -93,7 +93,7 @@ def compare(
     if len(sources) < 2:
         raise InputError("compare needs two or more studies, model files or saved runs")
     opened = [open_run(str(source)) if is_saved_run(source) else source for source in sources]
-    hosts = [one.study if isinstance(one, Fit) else one for one in opened if not is_model_file(one)]
+    hosts = [_with_its_data(one) if isinstance(one, Fit) else one for one in opened if not is_model_file(one)]
     items = [_resolved(source, study or next(iter(hosts), None)) for source in opened]
     plans = [plan(load(item, **settings or {})) for item in items if isinstance(item, Study)]
     fitted = iter(fit_each(plans, _whole, engine=engine, cache=cache, cluster=cluster))
@@ -107,6 +107,11 @@ def compare(
 
 def _whole(fit: Fit) -> Fit:
     return fit
+
+
+def _with_its_data(fit: Fit) -> Study:
+    """A saved run of a plain model keeps its data beside its draws, not in its study."""
+    return load(fit.study, data=fit.data) if fit.study.kind == "plain" and "data" not in fit.study.recipe else fit.study
 
 
 def _resolved(source: Source, host: Study | str | Path | None) -> Study | Fit:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.bugs import lint as rules
-from harness.bugs.parser import parse_file
+from harness.bugs.parser import parse, parse_file
 from harness.study import Study, load
 
 if TYPE_CHECKING:
@@ -27,5 +27,6 @@ def lint(
         from harness.checks.pile_up import piled_up
         from harness.fits.fit import fit as fitted
 
-        findings += piled_up(model, fitted(study, engine=engine, cache=cache).trusted())
+        result = fitted(study, engine=engine, cache=cache).trusted()
+        findings += piled_up(parse(result.text, model.source), result)  # with the study's constants
     return sorted(findings)

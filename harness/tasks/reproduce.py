@@ -1,4 +1,4 @@
-"""Re-run the posts and judge every published cell."""
+"""Published figures against ours, replayed and converged."""
 
 from collections.abc import Callable, Generator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait

@@ -107,6 +107,7 @@ def _answers(studies: list[Study], engine: Engine, cache: bool, cluster: str | N
 def _values(study: Study, key: str, values: Sequence[Any] | str) -> list[Any]:
     values = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     if values == ["each"]:
+        key = key.removeprefix("recipe.")
         if not (each := prepare(study).each(key)):
             raise InputError(f"{key}=each: {study.name} has no list of values for {key}")
         already = as_list(study.recipe.get(key, ()))

@@ -78,3 +78,8 @@ def test_bad_input_exits_2_with_its_cause(cli, arguments, cause):
     result = cli(*arguments)
     assert (result.code, result.out) == (2, "")
     assert cause in result.err
+
+
+def test_bare_settings_of_a_replay_are_the_replays(cli, mean_study):
+    result = cli("run", mean_study, "--replay", "--set", "chains=3", "--set", "iterations=500", "--set", "thin=5")
+    assert "3 chains of 100 draws" in result.out

@@ -29,6 +29,7 @@ def test_jags_goes_on_to_the_time_limit_where_hmc_declines(write):
     fit = harness.fit(harness.load(model, data={"N": 5000, "y": np.zeros(5000), "z": 1}, time_limit=1, chains=2))
     assert fit.label == "jags, not converged"
     assert "ridge.bug:5" in fit.run.sampler["why"]
+    assert fit.summary["mean"].isna().all()
     with pytest.raises(harness.HarnessError, match="has not converged"):
         _ = fit.tables
 
@@ -39,7 +40,20 @@ def test_a_models_own_deviance_passes_the_density_check(write):
 
 
 def test_jags_can_start_from_posterior_draws(write):
-    study = harness.load(write("ridge.bug", RIDGE % ""), data=DATA, start_from="posterior", time_limit=20, ess=100)
+    study = harness.load(write("ridge.bug", RIDGE % ""), data=DATA, start_from="posterior", ess=100)
     fit = harness.fit(harness.load(study, model=write("easy.bug", RIDGE.replace("1e6", "0.1") % "")), engine="jags")
     assert fit.converged
     assert fit.run.sampler["started_from_hmc"]
+
+
+def test_a_node_that_is_sometimes_not_a_number_gets_no_summary(write, caplog):
+    model = write("m.bug", "model { a ~ dnorm(0, 1); y ~ dnorm(a, 1); r <- log(a + 2) }")
+    fit = harness.fit(harness.load(model, data={"y": 0}, monitor="a,r", ess=4000), engine="hmc")
+    assert fit.summary.loc["r"].isna().all()
+    assert fit.tables["posterior"].loc["r"].isna().all()
+    assert "r is not a number in some draws" in caplog.text
+
+
+def test_a_random_data_block_need_not_use_all_the_data(write):
+    model = write("m.bug", "data { z ~ dnorm(0, 1) }\nmodel { mu ~ dnorm(0, 1); y ~ dnorm(mu, 1); z ~ dnorm(mu, 1) }")
+    assert harness.fit(harness.load(model, data={"y": 1}, chains=2)).converged

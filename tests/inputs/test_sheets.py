@@ -115,6 +115,14 @@ def test_day_or_month_first_is_never_guessed(sheet_of):
     assert sheet_of(content, date_order="mdy").dates("day")[2] == pd.Timestamp(2024, 1, 2)
 
 
+def test_a_short_year_that_comes_first_is_not_read_as_the_day(sheet_of):
+    content = "firm,day\nA,24-01-05\nB,24-03-17\n"
+    with pytest.raises(InputError, match=r"year first or last.*date_order"):
+        sheet_of(content).dates("day")
+    assert sheet_of(content, date_order="ymd").dates("day")[2] == pd.Timestamp(2024, 1, 5)
+    assert sheet_of("firm,day\nA,05-01-24\nB,17-03-24\n").dates("day")[2] == pd.Timestamp(2024, 1, 5)
+
+
 def test_rows_left_out_still_show_the_order_of_dates(sheet_of):
     sheet = sheet_of("firm,day\nA,01/02/2024\nB,23/04/2024\n").keep([2])
     assert sheet.dates("day").tolist() == [pd.Timestamp(2024, 2, 1)]

@@ -93,3 +93,9 @@ def test_the_pytest_plugin(pytester, mean_study):
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*changed: 1 of 1 nodes*", "+ vague <- 4"])
+
+
+def test_a_change_to_the_seat_projection_is_caught():
+    result = harness.check(harness.load("uk-snap", national_share="seat_mean"))
+    assert (result.verdict, result.changed_data) == ("changed", ("projected seats",))
+    assert "projected seats[con]" in result.changes.largest.index

@@ -60,3 +60,17 @@ def test_the_nodes_that_differ_are_shown_however_many_there_are(write, cli):
 def test_one_source_is_too_few(mean_study):
     with pytest.raises(InputError, match="two or more"):
         harness.compare(mean_study)
+
+
+def test_a_model_file_runs_on_a_saved_runs_data(mean_study, tight, tmp_path):
+    harness.save(harness.fit(mean_study), tmp_path / "before")
+    mean_study.with_suffix(".json").unlink()
+    mu = harness.compare(tmp_path / "before", tight).fits["tight"].summary.loc["mu"]
+    assert mu["mean"] == pytest.approx(10 / 8, abs=5 * mu["mcse"])
+
+
+def test_loo_is_withheld_when_the_models_observe_different_cells(write):
+    text = "model { mu ~ dnorm(0, 1); for (i in %s) { y[i] ~ dnorm(mu, 1) } }"
+    models = write("a.bug", text % "1:3"), write("b.bug", text % "2:4")
+    result = harness.compare(*models, settings={"data": {"y": [9, 1, 2, 3]}, "chains": 2})
+    assert result.loo.frame is None

@@ -15,6 +15,7 @@ from harness.bugs.compiler.program import Program
 from harness.bugs.compiler.sparsity import MAX_ENTRIES, find_sparsity, too_dense
 from harness.bugs.compiler.values import Monitor
 from harness.bugs.graph.terms import Indices
+from harness.engines.converge import no_time_to_warm_up
 from harness.engines.hmc import hyper
 from harness.engines.hmc.banded import Structure, find_structure
 from harness.engines.hmc.chain import Chain
@@ -47,8 +48,7 @@ def start(job: Job, deadline: float, progress: Progress) -> "HmcChains":
             chains = warm_up(program, density, *plan, job.inits, crew, rngs) if plan else []
             points = crew.map(lambda chain: [chain.draw(1) for _ in range(-(-POINTS // len(chains)))], chains)
         except (OutOfTime, TimeoutError):
-            limit = job.sampling.time_limit
-            raise EngineError(f"the time limit of {limit:g} s came before warm-up ended; raise time_limit") from None
+            raise no_time_to_warm_up(job) from None
         checked = np.vstack(points)[:POINTS] if chains else np.zeros((1, 0))
         check_rng, running = own_rng.spawn(1)[0], cleanup.pop_all()
 

@@ -2,7 +2,7 @@
 
 from harness.arrays import Data
 from harness.bugs.canonical import canonical
-from harness.bugs.syntax import Model, Stochastic, relations
+from harness.bugs.syntax import Model, Stochastic, relations, variable_names
 from harness.engines.jags.process import Process
 
 
@@ -19,5 +19,7 @@ def has_random_data(model: Model) -> bool:
 def generate_data(model: Model, data: Data, seed: int) -> Data:
     """JAGS seeds a data block from the clock, so each chain's process would get other data. Run it once, as a model."""
     names = sorted({relation.target.name for relation, _ in relations(model.data)})
-    with Process(canonical(Model(model.declared, (), model.data))) as process:
-        return simulate(process, data, names, seed % 2**31 + 1)
+    block = Model(model.declared, (), model.data)
+    used = {name: data[name] for name in sorted(variable_names(block) & data.keys())}
+    with Process(canonical(block)) as process:
+        return simulate(process, used, names, seed % 2**31 + 1)

@@ -8,7 +8,7 @@ from harness.engines.diagnostics import MIN_DRAWS, summarise
 from harness.engines.jags.chain import Chain
 from harness.engines.job import Job
 
-# "Soon" is counted in node updates, not seconds, so that a seed picks the same engine on any machine.
+# "Soon" is counted in node updates, so that the machine's speed decides only for models whose sweeps are very slow.
 _SOON = 1e8  # about ten seconds of one core
 _PILOT = 2e6
 _SLOW_SECONDS = 60  # catches the models whose nodes are dear to update

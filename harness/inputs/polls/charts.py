@@ -17,7 +17,6 @@ from harness.inputs.polls.recipe import Recipe
 from harness.inputs.polls.timeline import Timeline
 
 PARTY_COLOURS = ("#1f5fa8", "#c8322f", "#2e8b3d", "#e08214", "#7b52a1", "#0f9aa8", "#a6761d", "#d6569b")
-FIT_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 REMAINDER_COLOUR = "#7a6f66"
 
 
@@ -71,7 +70,8 @@ def overlay_charts(fits: Mapping[str, Panels]) -> list[Chart]:
     votes: dict[str, dict[str, Trend]] = {}
     preferred: dict[str, dict[str, Trend]] = {}
     houses: dict[str, dict[str, Leans]] = {}
-    for (name, panels), colour in zip(fits.items(), cycle(FIT_COLOURS)):
+    for number, (name, panels) in enumerate(fits.items()):
+        colour = f"C{number}"  # of the house style
         for party, trend in panels.votes.items():
             votes.setdefault(party, {})[name] = replace(trend, colour=colour)
         for trend in list(panels.preferred.values())[:1]:

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from harness.errors import InputError
-from harness.inputs.polls.pollsters import among, listed
+from harness.inputs.polls.pollsters import listed
 from harness.inputs.polls.reading import find_columns
 from harness.inputs.polls.recipe import MAX_PARTIES, Recipe
 from harness.inputs.polls.shares import in_proportions
-from harness.inputs.sheets import Sheet, fold
+from harness.inputs.sheets import Sheet, among, fold
 from harness.inputs.sheets.cells import date_readings, is_missing, number_readings, range_ends
 
 LONGEST_TERM_DAYS = 1830

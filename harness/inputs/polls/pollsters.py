@@ -7,7 +7,7 @@ import pandas as pd
 
 from harness.errors import InputError
 from harness.inputs.polls.recipe import MAX_POLLSTERS, Recipe
-from harness.inputs.sheets import fold
+from harness.inputs.sheets import among, fold, usual_spellings
 
 
 def name_pollsters(written: pd.Series, dates: pd.Series, recipe: Recipe, source: str) -> tuple[pd.DataFrame, list[str]]:
@@ -35,17 +35,8 @@ def name_pollsters(written: pd.Series, dates: pd.Series, recipe: Recipe, source:
     return pd.DataFrame({"firm": firms, "pollster": pollsters, "excluded": excluded}), notes
 
 
-def among(labels: pd.Series, wanted: Iterable[str]) -> pd.Series:
-    keys = {fold(name) for name in wanted}
-    return labels.isin([label for label in labels.unique() if fold(label) in keys])
-
-
 def _one_spelling(names: pd.Series) -> tuple[pd.Series, list[str]]:
-    """Names that differ only in case, spacing or punctuation take their commonest form."""
-    usual: dict[str, str] = {}
-    spelling = {}
-    for name in names.value_counts().sort_index().sort_values(ascending=False, kind="stable").index:
-        spelling[name] = usual.setdefault(fold(name), name)
+    spelling = usual_spellings(names)
     notes = [f"Read the pollster {name!r} as {kept!r}." for name, kept in spelling.items() if name != kept]
     names = names.map(spelling)
     polls = names.value_counts()

@@ -8,10 +8,10 @@ import pandas as pd
 
 from harness.errors import InputError
 from harness.inputs.polls import mistakes
-from harness.inputs.polls.pollsters import among, listed, name_pollsters
+from harness.inputs.polls.pollsters import listed, name_pollsters
 from harness.inputs.polls.recipe import MAX_POLLS, MAX_SAMPLE, MIN_SAMPLE, Columns, Recipe
 from harness.inputs.polls.shares import decided_shares, long_figures, wide_figures
-from harness.inputs.sheets import Sheet, fold, read_sheet
+from harness.inputs.sheets import Sheet, among, fold, read_sheet
 
 USUAL_NAMES = {
     "pollster": "pollster, firm, polling firm, house, polling house, polling organisation, polling organization, "

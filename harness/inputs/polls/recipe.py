@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, InstanceOf, model_v
 
 from harness.inputs.sheets import DateOrder, DecimalMark, fold
 from harness.inputs.sheets.sheet import YEARS
-from harness.study import Many, Settings
+from harness.study import Colour, Many, Settings
 
 MAX_DAYS = 10_000
 MAX_POLLS = 10_000
@@ -76,7 +76,7 @@ class Recipe(Settings):
     optional: Many[str] = ()
     undecided: Labels = ()
     zero_is_missing: bool = False
-    colours: dict[str, Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]] = Field(default_factory=dict)
+    colours: dict[str, Colour] = Field(default_factory=dict)
 
     where: dict[str, Labels] = Field(default_factory=dict)
     exclude: Many[str] = ()

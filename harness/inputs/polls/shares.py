@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import InputError
-from harness.inputs.polls.pollsters import among, listed
+from harness.inputs.polls.pollsters import listed
 from harness.inputs.polls.recipe import Recipe
-from harness.inputs.sheets import Sheet
+from harness.inputs.sheets import Sheet, among
 
 
 @dataclass(frozen=True)

@@ -63,8 +63,7 @@ class PollSubject(Subject):
         return [*fit_charts(self._panels(draws)), *(table for table in checks if table)]
 
     def overlays(self, fits: Mapping[str, tuple[Self, Pooled]]) -> list[Chart]:
-        alike = {name: fit for name, fit in fits.items() if isinstance(fit[0], PollSubject)}
-        return overlay_charts({name: subject._panels(draws) for name, (subject, draws) in alike.items()})
+        return overlay_charts({name: subject._panels(draws) for name, (subject, draws) in fits.items()})
 
     def source_of(self, name: str, index: Shape) -> str | None:
         leading = self.dims.get(name, ("",))[0]
@@ -77,7 +76,7 @@ class PollSubject(Subject):
         return None
 
     def each(self, setting: str) -> Sequence[str]:
-        return list(self.coords["pollster"]) if setting.removeprefix("recipe.") == "exclude" else ()
+        return list(self.coords["pollster"]) if setting == "exclude" else ()
 
     def _labelled(self, draws: Pooled) -> Pooled:
         """Without any variable to which an edited model gives another shape, or undefined cells."""

@@ -10,7 +10,7 @@ from harness.errors import InputError
 from harness.inputs.seats import priors, reading
 from harness.inputs.seats.constituencies import Seats, contest, read_seats
 from harness.inputs.seats.election import Election
-from harness.inputs.seats.forecast import Forecast
+from harness.inputs.seats.forecast import PROJECTED, Forecast
 from harness.inputs.seats.history import read_history
 from harness.inputs.seats.recipe import Recipe
 from harness.inputs.seats.surveys import Polls, discounted, read_polls, select
@@ -56,10 +56,11 @@ def build(recipe: Recipe, study: Study) -> Forecast:
     return Forecast(
         data=_model_data(polls, election),
         dims=dict.fromkeys(("share", "priorShare", "beta"), ("group", "party"))
-        | {"alpha": ("party",), "respondents": ("poll", "party")},
+        | {"alpha": ("party",), PROJECTED: ("party",), "respondents": ("poll", "party")},
         coords={"party": election.parties, "group": election.groups, "poll": rows},
         extras=("share", "priorShare"),
         percentages=("share", "priorShare"),
+        projections={PROJECTED: election.contest.numbers},
         notes=(*notes, *seats.notes),
         election=election,
         seed=study.seed,

@@ -14,6 +14,8 @@ from harness.inputs.seats.election import Election
 from harness.inputs.seats.projection import Outcome, project
 from harness.inputs.subject import Subject
 
+PROJECTED = "projected seats"  # no BUGS name has a space
+
 
 @dataclass(kw_only=True)
 class Forecast(Subject):
@@ -39,6 +41,10 @@ class Forecast(Subject):
         if (election.seats.majority < tables.KNIFE_EDGE).any():
             found.append(tables.marginals(election))
         return found
+
+    def project(self, draws: Pooled) -> Pooled:
+        shares = self._shares(draws, "share")
+        return {} if shares is None else {PROJECTED: self._outcome(shares).totals.astype(float)}
 
     def details(self, draws: Pooled) -> list[Block]:
         election = self.election

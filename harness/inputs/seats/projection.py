@@ -25,6 +25,11 @@ class Contest:
     nation: Codes  # (seat,)
     concentration: float | None = None  # of the Dirichlet noise in each seat, if any
 
+    @property
+    def numbers(self) -> Array:
+        """Everything but the shares that decides the totals."""
+        return np.concatenate([self.gearing.ravel(), self.eligible.ravel(), [self.concentration or 0]])
+
     @cached_property
     def gearing(self) -> Array:
         """By (seat, group, party): the votes in a seat, before rescaling, for each unit of a group's share."""

@@ -1,6 +1,5 @@
 """What the poll, seat and history tables have in common: finding their columns and matching their labels."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from harness.arrays import Array
 from harness.errors import InputError
 from harness.inputs.seats.projection import Codes
 from harness.inputs.seats.recipe import Recipe
-from harness.inputs.sheets import Sheet, fold, read_sheet
+from harness.inputs.sheets import Sheet, fold, read_sheet, usual_spellings
 from harness.study import Study
 
 MAX_ROWS = 10_000
@@ -53,16 +52,14 @@ def counts(sheet: Sheet, columns: Sequence[str], *, required: bool = True, whole
 
 
 def are_percentages(table: Array) -> bool:
-    """Real counts do not keep summing to about 100."""
-    return bool(np.isclose(np.nansum(table, axis=1), 100, atol=3).mean() > 0.75)
+    """Real counts do not keep summing to 100, less some who are undecided."""
+    totals = np.nansum(table, axis=1)
+    return bool(((totals >= 70) & (totals <= 105)).mean() > 0.75)
 
 
 def labels(sheet: Sheet, column: str) -> pd.Series:
-    """Text in which labels that differ only in case or punctuation all take their commonest spelling."""
     text = sheet.text(column)
-    uses = Counter(text)
-    commonest = {fold(spelling): spelling for spelling in sorted(uses, key=lambda each: (uses[each], each))}
-    return text.map({spelling: commonest[fold(spelling)] for spelling in uses})
+    return text.map(usual_spellings(text))
 
 
 def party_codes(sheet: Sheet, column: str, parties: Sequence[str]) -> Codes:

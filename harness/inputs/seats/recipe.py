@@ -8,9 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from harness.inputs.sheets import DateOrder, DecimalMark
-from harness.study import Many, Settings
+from harness.study import Colour, Many, Settings
 
-type Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 type OrNone[T] = Annotated[T | None, BeforeValidator(lambda value: None if value == "none" else value)]  # TOML has none
 
 

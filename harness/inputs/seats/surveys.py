@@ -10,7 +10,7 @@ from harness.arrays import Array
 from harness.errors import InputError
 from harness.inputs.seats import reading
 from harness.inputs.seats.recipe import Recipe
-from harness.inputs.sheets import Sheet, fold
+from harness.inputs.sheets import Sheet, among
 
 MAX_RESPONDENTS = 1e8  # in all; JAGS's counts are 32-bit
 
@@ -84,7 +84,7 @@ def _respondents(sheet: Sheet, rows: pd.DataFrame, figures: Array, sizes: Array 
     if sizes is None:
         if reading.are_percentages(figures):
             raise InputError(
-                f"{sheet.source}: rows sum to 100, like percentages. Give numbers of respondents, or add a "
+                f"{sheet.source}: rows sum to 100 or near it, like percentages. Give numbers of respondents, or add a "
                 "sample_size column with the number behind each row"
             )
         return figures
@@ -98,4 +98,4 @@ def _respondents(sheet: Sheet, rows: pd.DataFrame, figures: Array, sizes: Array 
 def _among(values: pd.Series, chosen: Sequence[str], setting: str) -> np.ndarray:
     for label in chosen:
         reading.position(label, list(values.unique()), setting)
-    return values.map(fold).isin([fold(label) for label in chosen]).to_numpy()
+    return among(values, chosen).to_numpy()

@@ -3,8 +3,9 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -97,18 +98,22 @@ class Sheet:
         self, column: str, *, required: bool = True, of_range: Literal["first", "last"] | None = None
     ) -> pd.Series:
         """An empty cell is NaT. `of_range` allows cells such as `2-4 Aug 2013`, and says which end is wanted."""
-        values, order = {}, self.date_order
+        values, year_first, order = {}, {}, self.date_order
         for row, cell in self._filled(column, required).items():
             days = date_readings(range_ends(cell)[of_range == "last"] if of_range else cell)
             if order is None and days.get("dmy") != days.get("mdy"):
                 order = self._evident_order(row, column, cell)
-            day = days.get(order or "dmy")
+            day, year_first[row] = days.get(order or "dmy"), days.get("ymd")
             if day and day.year in YEARS:
                 values[row] = day
             elif days and not day:
                 self.complain(row, column, f"{_quoted(cell)} is not a date in the order {order or 'dmy'} (date_order)")
             else:
                 self.complain(row, column, f"{_quoted(cell)} is not a date; write it like 2024-01-31")
+        # 24-01-05 is a date either way round, but a day read as a year scatters the dates over decades.
+        if not self.date_order and values and all(year_first.values()) and _span(year_first) < _span(values):
+            advice = 'the dates could have the year first or last; set date_order = "ymd", "dmy" or "mdy"'
+            raise InputError(f"{self.source}: column {self.find(column)}: {advice}")
         return pd.Series(values, dtype="datetime64[s]").reindex(self.rows)
 
     def where(self, row: int, column: str | None = None) -> str:
@@ -139,7 +144,7 @@ class Sheet:
         allowed = [date_readings(end).keys() for other in self._distinct_cells() for end in range_ends(other)]
         day_first = sum(("dmy" in orders) - ("mdy" in orders) for orders in allowed)
         if not day_first:
-            advice = 'could have the day or the month first; set date_order = "dmy" or "mdy"'
+            advice = 'could have the day or the month first; set date_order = "dmy", "mdy" or "ymd"'
             raise InputError(f"{self.where(row, column)}: {_quoted(cell)} {advice}")
         return "dmy" if day_first > 0 else "mdy"
 
@@ -180,6 +185,10 @@ def read_sheet(
         if len(row) > len(header) and any(is_value(cell) for cell in row[width:]):
             sheet.complain(number, None, f"has {len(row)} cells under {width} headings; is a comma not in quotes?")
     return sheet
+
+
+def _span(days: dict[int, Any]) -> timedelta:
+    return max(days.values()) - min(days.values())
 
 
 def _header_row(rows: dict[int, Row]) -> int:

@@ -1,5 +1,7 @@
 """Every distribution and function against JAGS's own value."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -84,7 +86,11 @@ def simulated(text, data, draws):
 def test_nothing_goes_untested():
     tested = {id(DISTRIBUTIONS[call.split("(")[0]]) for call in SCALARS | OTHERS}
     assert tested == set(map(id, DISTRIBUTIONS.values()))
-    assert not [name for name in FUNCTIONS if name != "neg" and not any(name in call for call in CALLS)]
+    text = " ".join(CALLS)
+    called = set(re.findall(r"([\w.]+)\(", text)) | {
+        name for name in FUNCTIONS if not name[0].isalpha() and name in text
+    }
+    assert FUNCTIONS.keys() - called == {"neg"}
 
 
 @pytest.mark.parametrize("calls", [CALLS[:40], CALLS[40:]])

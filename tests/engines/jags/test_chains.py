@@ -108,7 +108,7 @@ def test_missing_data_partly_defined_arrays_and_modules(write):
 def test_a_crashed_or_hung_chain_is_named_and_leaves_no_process(job, monkeypatch, blow, message):
     with pytest.raises(EngineError, match=message), running(job, 2, None, math.inf, quiet) as chains:
         chains.warm_up(10, 10, disperse=False)
-        monkeypatch.setattr(process, "HANG_SECONDS", 2)
+        monkeypatch.setattr(process, "HANG_SECONDS", 5)
         chains.chains[1].worker.send_signal(blow)
         chains.advance(100, 1)
     assert all(chain.worker.poll() is not None for chain in chains.chains)

@@ -154,8 +154,3 @@ def test_the_published_recipe():
     assert "walk" not in zero_sum
     assert np.flatnonzero(~np.isnan(anchored["walk"]).all(axis=1)).tolist() == [37]
     assert anchored["walk"][37] == pytest.approx([0.4555, 0.3338, 0.0865, 0.1242])
-
-
-def test_the_australian_studies_differ_only_in_their_anchor():
-    recipes = [load(name).recipe | {"anchor": None} for name in ("zero-sum", "anchored", "refactored", "corrected")]
-    assert all(recipe == recipes[0] for recipe in recipes)

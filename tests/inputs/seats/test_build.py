@@ -39,6 +39,8 @@ def test_percentages_with_sample_sizes_become_counts(small):
         small(polls=frame.assign(sample_size=600))
     with pytest.raises(InputError, match="like percentages"):
         small(polls=frame.drop(columns="sample_size").assign(red=50, blue=30))
+    with pytest.raises(InputError, match="like percentages"):  # with the undecided left out
+        small(polls=frame.drop(columns="sample_size").assign(red=42, blue=26))
 
 
 def test_an_empty_vote_cell_is_no_candidate_and_is_noted(small):
