@@ -231,6 +231,10 @@ def _read(study: str | Path) -> Study:
     if not path.exists():
         raise InputError(f"{study}: no such file, and no built-in study of that name ({', '.join(built_in())})")
     fields: dict[str, Any] = {"name": path.stem, "source": path}
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise InputError(
+            f"{path}: a table, not a study; for polls, make one with `harness init {path} --out STUDY.toml`"
+        )
     if path.suffix.lower() != ".toml":
         return Study(**fields, model=Path(path.name))
     try:

@@ -11,6 +11,7 @@ from harness.arrays import Array, pool
 from harness.bugs.graph.unroll import unroll
 from harness.bugs.layout import lay_out
 from harness.bugs.parser import parse
+from harness.bugs.syntax import Model, Stochastic, relations
 from harness.errors import Declined
 from harness.fits.fit import Fit
 
@@ -46,6 +47,8 @@ def compare_loo(fits: Mapping[str, Fit]) -> Loo:
     seen = [
         [(cells[name].ravel() & ~np.isnan(first.data[name].ravel())).tolist() for name in shared] for cells in defined
     ]
+    if any(_is_censored(model) for model in models.values()):
+        return Loo(None, ["No PSIS-LOO: censored observations would go unscored, and that would bias the ranking."])
     if not shared or any(cells != seen[0] for cells in seen):
         return Loo(None, ["No PSIS-LOO: these fits do not share their observations."])
     from harness.bugs.compiler import pointwise
@@ -64,6 +67,10 @@ def compare_loo(fits: Mapping[str, Fit]) -> Loo:
     return _scored(terms, shared)
 
 
+def _is_censored(model: Model) -> bool:
+    return any(isinstance(one, Stochastic) and one.distribution == "dinterval" for one, _ in relations(model.body))
+
+
 def _is_trick(values: Array) -> bool:
     return values.size > 1 and bool((values == 0).all() or (values == 1).all())
 
@@ -75,7 +82,7 @@ def _leave_out(terms: Array) -> Array:
     try:
         with warnings.catch_warnings(action="ignore"):  # our note says the same, with the fit's name
             return np.array(array_stats.loo(terms, chain_axis=0, draw_axis=1), float)
-    except ValueError:  # the likelihood takes too few values to smooth, as a censoring indicator's does
+    except ValueError:  # the likelihood takes too few values to smooth
         elpd = terms.min() - np.log(np.mean(np.exp(terms.min() - terms)))
         return np.array([elpd, 0, np.log(np.exp(terms).mean()) - elpd])
 
@@ -85,9 +92,7 @@ def _scored(terms: Mapping[str, Array], shared: list[str]) -> Loo:
     for name, values in terms.items():
         pointwise[name], pareto, effective = np.array([_leave_out(terms) for terms in np.moveaxis(values, 2, 0)]).T
         if fixed := int((np.ptp(values, (0, 1)) == 0).sum()):
-            notes.append(
-                f"{fixed} observations in {name}, such as censored ones, have a fixed likelihood and add nothing."
-            )
+            notes.append(f"{fixed} observations in {name} have a fixed likelihood and add nothing.")
         limit = min(0.7, 1 - 1 / np.log10(values[..., 0].size))
         rows[name] = {"elpd": pointwise[name].sum(), "p_loo": effective.sum(), "high k": (pareto > limit).sum()}
         if rows[name]["high k"]:

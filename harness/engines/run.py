@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -14,12 +15,14 @@ from harness.arrays import Data, Draws
 from harness.engines.converge import Sample, until_converged
 from harness.engines.jags import chains as jags
 from harness.engines.jags import pilot
-from harness.engines.jags.process import Process
+from harness.engines.jags.process import Process, Refused
 from harness.engines.job import Job, Progress, padded
-from harness.errors import Declined, EngineError, InputError
+from harness.errors import Declined, EngineError, HarnessError, InputError
 
 type Engine = Literal["auto", "jags", "hmc"]
 type Facts = dict[str, Any]
+
+_NO_START = "JAGS cannot start this model from the values that it picks, and needs inits"
 
 log = logging.getLogger("harness")
 
@@ -36,7 +39,14 @@ def sample(job: Job, engine: Engine, folder: Path | None, progress: Progress) ->
     progress("JAGS pilot")
     if not pilot.can_be_soon(job):  # JAX is as slow to load as the pilot is to run
         Thread(target=import_module, args=["harness.engines.hmc"]).start()
-    why = pilot.objection(job, deadline)
+    try:
+        why = pilot.objection(job, deadline)
+    except Refused as refusal:  # perhaps only of JAGS's own starting values, which hmc does not need
+        with suppress(HarnessError):
+            result, facts = _hmc(job, deadline, progress)
+            log.info(f"took hmc: {_NO_START}")
+            return result, facts | {"why": _NO_START}
+        raise refusal from None
     if why is None:
         return _jags(job, folder, deadline, progress)
     log.info(f"trying hmc: {why}")

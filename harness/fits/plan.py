@@ -38,6 +38,8 @@ def plan(study: Study) -> Plan:
     if has_random_data(model):
         data |= generate_data(model, data, study.seed)
     layout = lay_out(model, data)
+    if study.recipe.get("data") is not None and not layout.observed:
+        log.warning("No node is observed, so these draws are from the prior alone.")
     reported = _reported(study, model, layout)
     extras = [name for name in subject.extras if name in defined_names(model)]
     job = Job(

@@ -29,11 +29,14 @@ class Recipe(Settings):
 
 
 def build(recipe: Recipe, study: Study) -> Subject:
+    used = variable_names(parse_file(study.model_file))
     if isinstance(recipe.data, str | Path):
         data = read_data(study.locate(recipe.data), recipe.order)
+    elif isinstance(frame := recipe.data, pd.DataFrame):  # often has columns of labels too
+        wanted = [name for name in frame if name in used or pd.api.types.is_numeric_dtype(frame[name])]
+        data = as_data(dict(frame[wanted]), f"{study.source}: data")
     else:
         data = as_data({} if recipe.data is None else dict(recipe.data), f"{study.source}: data")
-    used = variable_names(parse_file(study.model_file))
     if unused := [name for name in data if name not in used]:
         logging.getLogger("harness").warning(f"The model does not use this data: {', '.join(unused)}.")
     return Subject(data=data)

@@ -37,14 +37,16 @@ def run_page(fit: Fit) -> Page:
 def provenance_line(fit: Fit, name: str | None = None) -> str:
     run = fit.run
     start = f"{name or fit.study.name} ({fit.label}): "
+    resumed = " It went on from an earlier, stopped run." if run.sampler.get("resumed") else ""
     if run.problem:
-        patience = "Try --set time_limit=SECONDS; if R-hat stays high, the chains may be in different modes."
+        again = "Run it again to go on from here, or try" if run.engine == "jags" else "Try"
+        patience = f"{again} --set time_limit=SECONDS; if R-hat stays high, the chains may be in different modes."
         fix = patience if "time limit" in run.problem else "Try --engine jags."
-        return f"{start}{run.problem}. No estimates are shown. {fix}"
+        return f"{start}{run.problem}.{resumed} No estimates are shown. {fix}"
     mixing = f"; least ESS {run.min_ess:,.0f}, largest R-hat {run.max_rhat:.3f}" if run.min_ess and run.max_rhat else ""
     remarks = [
         " A replay has a fixed length and need not have converged." if run.fit == "replay" else "",
-        " It went on from an earlier, stopped run." if run.sampler.get("resumed") else "",
+        resumed,
         " Its chains started from hmc's posterior draws." if run.sampler.get("started_from_hmc") else "",
     ]
     return f"{start}{run.chains} chain{'s' * (run.chains > 1)} of {run.draws:,} draws{mixing}.{''.join(remarks)}"

@@ -57,3 +57,12 @@ def test_a_node_that_is_sometimes_not_a_number_gets_no_summary(write, caplog):
 def test_a_random_data_block_need_not_use_all_the_data(write):
     model = write("m.bug", "data { z ~ dnorm(0, 1) }\nmodel { mu ~ dnorm(0, 1); y ~ dnorm(mu, 1); z ~ dnorm(mu, 1) }")
     assert harness.fit(harness.load(model, data={"y": 1}, chains=2)).converged
+
+
+def test_auto_takes_hmc_where_jags_finds_no_start(write):
+    model = write("m.bug", "model { a ~ dnorm(0, 1); b ~ dnorm(0, 1); y ~ dnorm(a + b, 1); ratio <- a / b }")
+    study = harness.load(model, data={"y": 1})
+    with pytest.raises(harness.HarnessError, match="inits"):
+        harness.fit(study, engine="jags")
+    a = harness.fit(study).summary.loc["a"]
+    assert a["mean"] == pytest.approx(1 / 3, abs=5 * a["mcse"])

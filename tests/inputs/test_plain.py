@@ -50,3 +50,8 @@ def test_data_is_optional(model):
 def test_data_of_another_kind_is_refused(model):
     with pytest.raises(InputError, match="data: should be a file"):
         prepare(load(model, data=3))
+
+
+def test_a_data_frame_may_have_labels_that_the_model_does_not_use(model):
+    frame = pd.DataFrame({"y": [1.0, 2.0], "who": ["a", "b"]})
+    assert list(prepare(load(model, data=frame)).data) == ["y"]

@@ -123,6 +123,12 @@ def test_a_short_year_that_comes_first_is_not_read_as_the_day(sheet_of):
     assert sheet_of("firm,day\nA,05-01-24\nB,17-03-24\n").dates("day")[2] == pd.Timestamp(2024, 1, 5)
 
 
+def test_a_table_copied_from_the_web(sheet_of):
+    sheet = sheet_of("firm,days,n\nA[3],12/30 - 1/2/2024,1124 LV\nA [b][12],1/11 - 1/13/2024,900[4]\n")
+    assert (list(sheet.text("firm")), list(sheet.numbers("n"))) == (["A", "A"], [1124, 900])
+    assert list(sheet.dates("days", of_range="first").astype(str)) == ["2023-12-30", "2024-01-11"]
+
+
 def test_rows_left_out_still_show_the_order_of_dates(sheet_of):
     sheet = sheet_of("firm,day\nA,01/02/2024\nB,23/04/2024\n").keep([2])
     assert sheet.dates("day").tolist() == [pd.Timestamp(2024, 2, 1)]

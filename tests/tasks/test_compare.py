@@ -74,3 +74,12 @@ def test_loo_is_withheld_when_the_models_observe_different_cells(write):
     models = write("a.bug", text % "1:3"), write("b.bug", text % "2:4")
     result = harness.compare(*models, settings={"data": {"y": [9, 1, 2, 3]}, "chains": 2})
     assert result.loo.frame is None
+
+
+def test_loo_is_withheld_from_censored_data(write):
+    text = "model { r ~ dgamma(%s, 1); for (i in 1:3) { t[i] ~ dexp(r); late[i] ~ dinterval(t[i], 2) } }"
+    models = write("a.bug", text % 1), write("b.bug", text % 4)
+    data = {"t": [1, 0.5, np.nan], "late": [0, 0, 1]}
+    loo = harness.compare(*models, settings={"data": data, "chains": 2, "ess": 200}).loo
+    assert loo.frame is None
+    assert "censored" in loo.notes[0]

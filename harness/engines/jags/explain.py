@@ -11,7 +11,9 @@ _NODE = re.compile(r"(?:Error in node|node) ([A-Za-z][\w.]*)(?:\[([\d,:]+)\])?")
 _ADVICE = {
     "inconsistent with parents": "Its value is impossible under its distribution at the starting values. "
     "Check the data, or give others with --set inits=FILE.",
-    "Invalid parent values": "An argument is outside its range, such as a negative precision or probability.",
+    "Invalid parent values": "An argument is outside its range, such as a negative precision, or 0/0. "
+    "If the starting values cause it, give others with --set inits=FILE.",
+    "log density": "The starting values are too extreme; give others with --set inits=FILE.",
     "Unknown variable": "Define it in the model or supply it in the data.",
     "Unknown distribution": "Check its spelling, or load its module with --set modules=NAME.",
     "Index out of range": "Check the loop bounds against the data. JAGS 4 reads a+1:b as a+(1:b).",

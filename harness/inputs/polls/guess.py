@@ -22,13 +22,14 @@ LEAST_SHARE = 3  # per cent: a smaller party joins the remainder
 MOST = 0.9
 
 _NOT_A_SHARE = re.compile(
-    r"\b(tpp|2pp|2cp|tcp|two party|lead|margin|moe|error|net|swing|change|approv\w*|satisf\w*|ppm|turnout|weight"
-    r"|id|year|month|week|days?|wave|seats)\b|^(total|sum|no|number|index)$"
+    r"\b(tpp|2pp|2cp|tcp|two party|lead|margin|mo ?e|spread|error|net|swing|change|approv\w*|satisf\w*|ppm|turnout"
+    r"|weight|id|year|month|week|days?|wave|seats)\b|^(total|sum|no|number|index)$"
 )
 _UNDECIDED = re.compile(r"\b(undecided|und|unsure|not sure|dk\w*|don t know|dont know|refused|would not vote|wnv)\b")
 _OTHER = re.compile(r"\b(oth|others?|rest|sonstige|autres|otros)\b")
 _PLACES = {"scope", "state", "region", "area", "geography", "jurisdiction", "country", "electorate"}
-_NATIONAL = {"", "nat", "national", "nationwide", "federal", "all"}
+_NATIONAL = {"", "nat", "national", "nationwide", "federal", "all", "gb", "greatbritain", "uk", "unitedkingdom"}
+_TWO_SIDES = ({"yes", "no"}, {"approve", "disapprove"}, {"satisfied", "dissatisfied"})
 _PADDING = re.compile(r"(?i)\b(primary|total|votes?|share|pct|percent)\b|\(%\)|%")
 
 
@@ -78,9 +79,14 @@ def _guess_rows(sheet: Sheet, columns: dict[str, str], spare: list[str], given: 
     for column in spare:
         places = sheet.keep(polls.index).text(column, required=False)
         if fold(column) in _PLACES and not given.where and places.map(fold).nunique() > 1:
-            place = max(places.value_counts().index, key=lambda name: fold(name) in _NATIONAL)
-            guess.take("where", {column: place}, f"only rows whose {column} is {place!r}, of {listed(places)}")
-            polls = polls[among(places, [place])]
+            if not (whole := sorted({name for name in places if fold(name) in _NATIONAL})):
+                raise InputError(
+                    f"{sheet.source}: has polls of {listed(places)}; choose with --set 'where.{column}=NAME,NAME'"
+                )
+            if len(whole) < places.nunique():
+                reason = f"only rows whose {column} is {' or '.join(map(repr, whole))}, of {listed(places)}"
+                guess.take("where", {column: whole if whole[1:] else whole[0]}, reason)
+                polls = polls[among(places, whole)]
 
     polls = polls[~(polls.end > pd.Timestamp(given.end or given.as_of or "NaT"))]
     start = given.start or _recent_start(polls.end)
@@ -170,9 +176,7 @@ def _long_figures(
 
 
 def _guess_parties(figures: pd.DataFrame, source: str, given: Recipe, guess: Guess) -> None:
-    likely = [
-        name for name in figures.columns if 0 <= figures[name].median() <= 100 and not _NOT_A_SHARE.search(_words(name))
-    ]
+    likely = _likely_shares(figures)
     figures = figures[likely] * (100 if in_proportions(figures[likely]) else 1)
     undecided = [name for name in likely if _UNDECIDED.search(_words(name)) and figures[name].notna().mean() >= MOST]
     shares = _adding_up(figures[[name for name in likely if not _UNDECIDED.search(_words(name))]], source, given)
@@ -205,6 +209,17 @@ def _guess_parties(figures: pd.DataFrame, source: str, given: Recipe, guess: Gue
         guess.take("optional", [names[label] for label in optional], f"only some polls report {listed(optional)}")
     if undecided:
         guess.take("undecided", undecided, " + ".join(undecided))
+
+
+def _likely_shares(figures: pd.DataFrame) -> list[str]:
+    """Two sides of a question count only if no parties stand beside them."""
+    in_range = [name for name in figures.columns if 0 <= figures[name].median() <= 100]
+    likely = [name for name in in_range if not _NOT_A_SHARE.search(_words(name))]
+    pairs = [[name for name in in_range if fold(name) in sides] for sides in _TWO_SIDES]
+    sides = [name for pair in pairs if len(pair) == 2 for name in pair]
+    rest = [name for name in likely if name not in sides]
+    parties = [name for name in rest if not _UNDECIDED.search(_words(name)) and not _OTHER.search(_words(name))]
+    return rest if len(parties) > 1 else [name for name in in_range if name in sides + rest]
 
 
 def _adding_up(shares: pd.DataFrame, source: str, given: Recipe) -> pd.DataFrame:

@@ -83,7 +83,7 @@ def _parties(polls: Sheet, seats: Sheet, recipe: Recipe) -> list[str]:
         raise InputError(f"{polls.source}: has {len(parties)} party columns, and needs 2 to {reading.MAX_PARTIES}")
     if recipe.reference:
         return _with_first(parties, recipe.reference, "reference")
-    largest = np.nansum(reading.counts(seats, parties, required=False), axis=0).argmax()
+    largest = np.nansum(reading.votes_or_percentages(seats, parties), axis=0).argmax()
     return _with_first(parties, parties[largest], "reference")
 
 

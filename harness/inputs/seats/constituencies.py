@@ -51,7 +51,7 @@ def read_seats(sheet: Sheet, parties: Sequence[str], groups: Sequence[str], reci
     reading.refuse_repeats(sheet, names.map(fold).to_frame(), "name")
     nations = reading.labels(sheet, nation) if nation else ["All"] * len(names)
     regions = reading.labels(sheet, region) if region else nations
-    written = reading.counts(sheet, parties, required=False)
+    written = reading.votes_or_percentages(sheet, parties)
     votes = np.nan_to_num(written)
     holders = reading.party_codes(sheet, holder, parties) if holder else votes.argmax(axis=1)
     results = reading.party_codes(sheet, result, parties) if result else None
@@ -84,8 +84,16 @@ def contest(seats: Seats, parties: Sequence[str], recipe: Recipe) -> Contest:
         seat = reading.position(recipe.speaker_seat, list(seats.names), "speaker_seat")
         rivals = eligible[seat] & ~holds[seat]
         eligible[seat] = rivals if recipe.speaker == "contested" and rivals.any() else holds[seat]
-    national = seats.national if recipe.national_share == "pooled" else seats.shares.mean(axis=0)
+    national = _last_time(seats, seats.votes if recipe.national_share == "pooled" else seats.shares)
     return Contest(seats.shares, national, seats.mix, eligible, seats.nation.codes, recipe.concentration)
+
+
+def _last_time(seats: Seats, votes: Array) -> Array:
+    """What the polls are a change from. Only groups that are regions have last shares of their own in the table."""
+    if np.isin(seats.mix, (0, 1)).all():
+        by_region = seats.mix @ (seats.mix.T @ votes)
+        return by_region / by_region.sum(axis=1, keepdims=True)
+    return votes.sum(axis=0) / votes.sum()
 
 
 def _group_mix(sheet: Sheet, groups: Sequence[str]) -> Array:

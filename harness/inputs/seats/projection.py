@@ -19,7 +19,7 @@ class Contest:
     """What is known of the seats before any poll."""
 
     previous: Array  # (seat, party): shares last time, 0 where a party had no candidate
-    national: Array  # (party,): national shares last time
+    national: Array  # (party,): national shares last time; or (seat, party): those of each seat's region
     mix: Array  # (seat, group): each group's part of the voters
     eligible: NDArray[np.bool_]  # (seat, party): who may win
     nation: Codes  # (seat,)
@@ -33,7 +33,7 @@ class Contest:
     @cached_property
     def gearing(self) -> Array:
         """By (seat, group, party): the votes in a seat, before rescaling, for each unit of a group's share."""
-        return self.mix[:, :, None] * (self.previous / self.national)[:, None, :]
+        return self.mix[:, :, None] * (self.previous / np.where(self.previous > 0, self.national, 1))[:, None, :]
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,16 @@ def counts(sheet: Sheet, columns: Sequence[str], *, required: bool = True, whole
     return np.column_stack(read)
 
 
+def votes_or_percentages(sheet: Sheet, columns: Sequence[str]) -> Array:
+    """Votes are whole, which settles what `1.200` means, so only a table that is not may hold percentages."""
+    as_votes = replace(sheet, problems=[])
+    counts(as_votes, columns, required=False)
+    shares = as_votes.problems and are_percentages(
+        counts(replace(sheet, problems=[]), columns, required=False, whole=False)
+    )
+    return counts(sheet, columns, required=False, whole=not shares)
+
+
 def are_percentages(table: Array) -> bool:
     """Real counts do not keep summing to 100, less some who are undecided."""
     totals = np.nansum(table, axis=1)

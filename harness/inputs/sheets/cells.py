@@ -14,6 +14,7 @@ type DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _MISSING = {"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "-", "--", "–", "—", "."}
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b\u200e\u200f\u202a-\u202e\ufeff]")
+_FOOTNOTES = re.compile(r"(?<=[^\s\]]) ?(?:\[(?:\d{1,3}|[a-z]{1,2})\]){1,5}$")
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
@@ -28,8 +29,8 @@ _LONGEST_VALUE = 60
 
 
 def tidy(text: str) -> str:
-    """Text as it looks, without the differences that cannot be seen."""
-    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).split())
+    """Text as it looks, without the differences that cannot be seen, or a footnote mark as in `YouGov[3]`."""
+    return _FOOTNOTES.sub("", " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).split()))
 
 
 def fold(name: str) -> str:
@@ -52,12 +53,12 @@ def is_value(cell: Cell) -> bool:
 
 @lru_cache(maxsize=4096)
 def number_readings(cell: Cell) -> dict[str, float]:
-    """The cell's value under each decimal mark that it allows: `1,200` is 1200 or 1.2."""
+    """The cell's value under each decimal mark that it allows: `1,200` is 1200 or 1.2. `900 LV` is 900."""
     if isinstance(cell, float):
         return dict.fromkeys(_NUMBER, cell) if math.isfinite(cell) else {}
     if isinstance(cell, date) or len(cell) > _LONGEST_VALUE:
         return {}
-    text = cell.removesuffix("%").rstrip().replace("−", "-")
+    text = re.sub(r" ?%$| (?:LV|RV|A)$", "", cell).replace("−", "-")
     readings = {
         mark: float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(mark, "."))
         for mark, pattern in _NUMBER.items()
@@ -97,6 +98,8 @@ def range_ends(cell: Cell) -> tuple[Cell, Cell]:
         return cell, cell
     if date_readings(ends[0]) and date_readings(ends[1]):
         return ends[0], ends[1]
+    if short := re.fullmatch(r"(\d\d?)([/.])(\d\d?)\.?", ends[0].strip()):
+        return _with_year(f"{short[1]}{short[2]}{short[3]}{short[2]}", ends[1].strip()) or (cell, cell)
     first, last = map(_named_parts, ends)
     if "y" not in last or "d" not in first or "d" not in last:
         return cell, cell
@@ -104,6 +107,17 @@ def range_ends(cell: Cell) -> tuple[Cell, Cell]:
     if start and end and start > end and "y" not in first and start.month > end.month:
         start = _date(last | first | {"y": str(end.year - 1)})
     return (start, end) if start and end else (cell, cell)
+
+
+def _with_year(first: str, last: str) -> tuple[str, str] | None:
+    """The ends of `12/30 - 1/2/2024`. The first gets the year that makes the range short, in either order."""
+    if not (year := re.search(r"\d{4}$", last)):
+        return None
+    ends = date_readings(last)
+    for start in (f"{first}{int(year[0]) - back}" for back in (0, 1)):
+        if any(0 <= (ends[order] - day).days < 60 for order, day in date_readings(start).items() if order in ends):
+            return start, last
+    return None
 
 
 def _named_parts(text: str) -> dict[str, str]:

@@ -87,9 +87,8 @@ def test_nothing_goes_untested():
     tested = {id(DISTRIBUTIONS[call.split("(")[0]]) for call in SCALARS | OTHERS}
     assert tested == set(map(id, DISTRIBUTIONS.values()))
     text = " ".join(CALLS)
-    called = set(re.findall(r"([\w.]+)\(", text)) | {
-        name for name in FUNCTIONS if not name[0].isalpha() and name in text
-    }
+    operators = {name for name in FUNCTIONS if not name[0].isalpha() and name in text}
+    called = operators | set(re.findall(r"([\w.]+)\(", text))
     assert FUNCTIONS.keys() - called == {"neg"}
 
 

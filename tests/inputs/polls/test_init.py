@@ -103,3 +103,20 @@ def test_every_commented_example_is_a_setting(drafted, table):
 def test_the_manual_names_every_setting():
     manual = (SHIPPED / "docs" / "poll-recipes.md").read_text(encoding="utf-8")
     assert [name for name in Recipe.model_fields if f"`{name}" not in manual] == []
+
+
+def test_a_margin_of_error_is_no_party(drafted, subject_of, table, same_data):
+    assert same_data(prepare(drafted(table.assign(MoE="3.5"))[0]), subject_of(table))
+
+
+@pytest.mark.parametrize("sides", [("Yes", "No"), ("Approve", "Disapprove")])
+def test_both_sides_of_a_question_are_tracked_unless_there_are_parties(drafted, table, sides, tmp_path):
+    answers = dict(zip(sides, ("45", "55"), strict=True))
+    assert tuple(drafted(table.drop(columns=SHARES).assign(**answers))[0].recipe["parties"]) == sides
+    assert not drafted(table.assign(**answers))[0].recipe["parties"].keys() & sides
+
+
+def test_an_area_is_taken_only_if_it_is_the_nation(drafted, table):
+    assert drafted(table.assign(area=["GB", "UK", "Wales", "Wales"] * 4))[0].recipe["where"] == {"area": ["GB", "UK"]}
+    with pytest.raises(InputError, match=r"Canada, Ontario.*where\.area"):
+        drafted(table.assign(area=["Canada", "Ontario"] * 8))

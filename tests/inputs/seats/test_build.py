@@ -4,6 +4,7 @@ import pytest
 
 from harness.errors import InputError
 from harness.inputs import prepare
+from harness.inputs.seats.projection import seat_shares
 from harness.study import load
 
 
@@ -155,3 +156,22 @@ def test_a_bad_table_is_refused_with_its_cause(small, file, old, new, message):
 def test_a_bad_setting_is_refused_with_its_cause(small, settings, message):
     with pytest.raises(InputError, match=message):
         small(**settings)
+
+
+def test_regions_that_poll_as_they_voted_change_no_seat(small, tmp_path):
+    votes = np.array([[50, 30, 20], [20, 30, 50], [60, 40, 0], [30, 70, 0]]) * 100
+    seats = pd.DataFrame(votes, columns=["red", "blue", "gold"]).assign(name=list("ABCD"), east=[1, 1, 0, 0])
+    last_time = {"West": votes[2:].sum(0), "East": votes[:2].sum(0)}
+    polls = pd.DataFrame(last_time, ["red", "blue", "gold"]).T.rename_axis("group").reset_index()
+    seats.to_csv(path := tmp_path / "regions.csv", index=False)
+    election = small(polls=polls.assign(pollster="A", date="2030-01-01"), seats=path).election
+    order = pd.Index(["red", "blue", "gold"]).get_indexer(election.parties)
+    polled = np.array([last_time[group][order] / last_time[group].sum() for group in election.groups])
+    np.testing.assert_allclose(seat_shares(election.contest, polled[None])[0], votes[:, order] / 10_000)
+
+
+def test_seat_results_in_per_cent_need_the_rule_that_ignores_turnout(small, write):
+    seats = write("shares.csv", "name,red,blue,gold,young,old\nA,50.5,29.5,20,.5,.2\nB,20,69.9,10.1,.1,.6\n")
+    with pytest.raises(InputError, match="holds percentages"):
+        small(seats=seats)
+    assert small(seats=seats, national_share="seat_mean").election.contest.previous.max() == pytest.approx(0.699)
