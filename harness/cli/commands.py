@@ -104,7 +104,7 @@ def compare(
     no_cache: flag.NoCache = False,
     json: flag.Json = False,
 ) -> None:
-    """Show studies, model files or saved runs side by side."""
+    """Set two or more fits beside each other."""
     from harness.cli.console import session
     from harness.report.compare import compare_page
     from harness.tasks.compare import compare
