@@ -127,6 +127,10 @@ class Study(Settings):
     claims: tuple[Claim, ...] = ()
     choices: dict[str, tuple[Any, ...]] = {}  # settings that the author left open, with the values to try
 
+    @property
+    def is_bare_model(self) -> bool:
+        return self.source.suffix.lower() != ".toml"
+
     def locate(self, path: Path | str) -> Path:
         return self.source.parent / Path(path).expanduser()
 

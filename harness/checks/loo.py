@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from harness.arrays import Array, pool
-from harness.bugs.graph.unroll import unroll
 from harness.bugs.layout import lay_out
 from harness.bugs.parser import parse
 from harness.bugs.syntax import Model, Stochastic, relations
@@ -43,13 +42,10 @@ def compare_loo(fits: Mapping[str, Fit]) -> Loo:
     shared = [name for name in shared if name not in latent or np.isnan(first.data[name]).mean() < 0.9]
     if tricks := [name for name in shared if _is_trick(first.data[name])]:
         return Loo(None, [f"No PSIS-LOO: {tricks[0]} looks like the zeros or ones trick, whose scale is arbitrary."])
-    defined = [unroll(models[name], fit.data)[1].is_defined for name, fit in fits.items()]
-    seen = [
-        [(cells[name].ravel() & ~np.isnan(first.data[name].ravel())).tolist() for name in shared] for cells in defined
-    ]
     if any(_is_censored(model) for model in models.values()):
         return Loo(None, ["No PSIS-LOO: censored observations would go unscored, and that would bias the ranking."])
-    if not shared or any(cells != seen[0] for cells in seen):
+    cells, *others = (layout.observed_cells for layout in layouts.values())
+    if not shared or not all(np.array_equal(cells[name], other[name]) for other in others for name in shared):
         return Loo(None, ["No PSIS-LOO: these fits do not share their observations."])
     from harness.bugs.compiler import pointwise
 

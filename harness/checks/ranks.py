@@ -39,8 +39,8 @@ def uniformity(ranks: pd.DataFrame) -> pd.DataFrame:
     adjusted = np.minimum(1, chances.min(0) * 3 * ranks.shape[1])
     tests = pd.DataFrame(
         {
-            "50% covers": (100 * ((ranks - 0.5).abs() < 0.25).mean()).round(),
-            "90% covers": (100 * ((ranks - 0.5).abs() < 0.45).mean()).round(),
+            "50% covers": 100 * ((ranks - 0.5).abs() < 0.25).mean(),
+            "90% covers": 100 * ((ranks - 0.5).abs() < 0.45).mean(),
             "p": adjusted,
             "fault": np.where(adjusted < FALSE_ALARMS, np.array(_SHAPES)[chances.argmin(0)], ""),
         }

@@ -95,13 +95,15 @@ def _summarise(series: Array) -> Array:
         standard = (halves - mean[:, None, None]) / sd[:, None, None]
         mixing = np.array([sd / np.sqrt(ess(standard)), ess(scores), rhat, tail])
     mixing[:, is_constant(flat)] = [[0], [np.nan], [np.nan], [np.nan]]
-    return np.where(np.isnan(ordered[:, -1:]), np.nan, np.column_stack([mean, sd, median, lower, upper, *mixing]))
+    mixing[:, np.isnan(median)] = np.nan
+    return np.column_stack([mean, sd, median, lower, upper, *mixing])
 
 
 def quantile(ordered: Array, probability: float) -> Array:
+    """As NumPy's, a row with any NaN has none."""
     below, fraction = divmod(probability * (ordered.shape[1] - 1), 1)
     low, high = ordered[:, int(below)], ordered[:, min(int(below) + 1, ordered.shape[1] - 1)]
-    return np.where(low == high, low, low + fraction * (high - low))
+    return np.select([np.isnan(ordered[:, -1]), low == high], [np.nan, low], low + fraction * (high - low))
 
 
 def split(series: Array) -> Array:

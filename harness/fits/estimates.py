@@ -97,5 +97,4 @@ def _summary(draws: Pooled, monitors: tuple[str, ...]) -> Table:
 
 def _describe(series: Array, _: slice) -> Array:
     values = np.sort(series[:, 0])
-    values[np.isnan(values[:, -1])] = np.nan  # the quantiles of the other draws would mislead
     return np.column_stack([values.mean(1), values.std(1), *(quantile(values, p) for p in (0.5, 0.025, 0.975))])

@@ -75,7 +75,7 @@ def _reported(study: Study, model: Model, layout: Layout) -> tuple[str, ...]:
     defined |= {"deviance"} if layout.observed else set()
     absent = [name for name in study.monitor if name not in defined]
     # A study outlives edits to its model, but a name typed beside a bare model file is a slip.
-    if len(absent) == len(study.monitor) or (absent and study.source.suffix.lower() != ".toml"):
+    if len(absent) == len(study.monitor) or (absent and study.is_bare_model):
         raise InputError(
             f"cannot monitor {', '.join(absent)}: a monitor is one of the whole variables "
             f"of {model.source}'s model block: {', '.join(sorted(defined))}"

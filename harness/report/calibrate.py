@@ -32,7 +32,8 @@ def calibrate_page(result: Calibration) -> Page:
     note = f"Coverage is in per cent. p allows for the number of tests; below {FALSE_ALARMS:g} is a fault."
     if result.ranks.size:
         note += f" So many fits would catch a bias of {smallest_bias(*result.ranks.shape):.2g} posterior sd."
-        answer.append(Table("calibration", "The least uniform ranks", tests[:_ROWS], note, 3))
+        worst = tests[:_ROWS].round({"50% covers": 0, "90% covers": 0})
+        answer.append(Table("calibration", "The least uniform ranks", worst, note, 3))
     shown = result.ranks[[name for name in result.ranks if name in tests.index[:_PANELS]]]
     chart = Chart(
         "ranks",

@@ -33,9 +33,9 @@ def _numbers(values: pd.Series, decimals: int | None) -> list[str]:
     whole = (known == known.round()).all() and (known.abs() < 1e9).all()
 
     def form(value: float) -> str:
-        if decimals is None and not whole and not 1e3 <= abs(value) < 1e9:
-            return f"{sign}z.4g"
-        return f"{sign}z.{0 if whole else decimals or 0}f"
+        if whole or (decimals is None and 1e3 <= abs(value) < 1e9):
+            return ".0f"
+        return ".4g" if decimals is None else f".{decimals}f"
 
-    texts = ["" if pd.isna(value) else format(value, form(value)) for value in values.astype(float)]
+    texts = ["" if pd.isna(value) else format(value, f"{sign}z{form(value)}") for value in values.astype(float)]
     return [text.removeprefix("+") if not text.strip("+0.") else text for text in texts]

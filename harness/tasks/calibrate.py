@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from harness.arrays import Data, Pooled, Shape, node_draws, node_name, pool
-from harness.bugs.graph.unroll import unroll
 from harness.checks.ranks import rank, uniformity
 from harness.engines.converge import LESSER_ESS
 from harness.engines.diagnostics import indices, is_constant
@@ -88,11 +87,7 @@ def _observed_cells(job: Job) -> dict[str, np.ndarray]:
         raise InputError("calibration needs a model with both observations and unknowns")
     if made := [name for name in job.layout.observed if name not in job.data]:
         raise InputError(f"cannot simulate {', '.join(made)}, which the model's data block computes")
-    masks = {name: np.zeros(job.data[name].shape, bool) for name in job.layout.observed}
-    for relation in unroll(job.model, job.data)[1].relations:
-        if relation.stochastic and relation.target.name in masks:
-            masks[relation.target.name].flat[relation.target.cells] = True
-    return {name: mask & ~np.isnan(job.data[name]) for name, mask in masks.items()}
+    return {name: cells.reshape(job.data[name].shape) for name, cells in job.layout.observed_cells.items()}
 
 
 def _simulations(job: Job, count: int) -> Iterator[tuple[Job, Data, int]]:

@@ -60,7 +60,7 @@ def check(
     if not tolerance >= 0:
         raise InputError(f"the tolerance must be 0 or more, not {tolerance}")
     if not (accept or path.exists()):
-        edit = "" if study.source.suffix == ".toml" else f", or check an edit with `STUDY --model {study.source}`"
+        edit = f", or check an edit with `STUDY --model {study.source}`" if study.is_bare_model else ""
         raise InputError(f"{path}: no baseline yet; store one with --accept (in pytest, --harness-accept){edit}")
     old = read_baseline(path) if path.exists() else None  # read before accepting too: only a baseline is overwritten
     planned = plan(study)

@@ -53,12 +53,12 @@ def counts(sheet: Sheet, columns: Sequence[str], *, required: bool = True, whole
 
 def votes_or_percentages(sheet: Sheet, columns: Sequence[str]) -> Array:
     """Votes are whole, which settles what `1.200` means, so only a table that is not may hold percentages."""
-    as_votes = replace(sheet, problems=[])
-    counts(as_votes, columns, required=False)
-    shares = as_votes.problems and are_percentages(
-        counts(replace(sheet, problems=[]), columns, required=False, whole=False)
-    )
-    return counts(sheet, columns, required=False, whole=not shares)
+    trial = replace(sheet, problems=[])
+    votes = counts(trial, columns, required=False)
+    if not trial.problems:
+        return votes
+    whole = not are_percentages(counts(trial, columns, required=False, whole=False))
+    return counts(sheet, columns, required=False, whole=whole)
 
 
 def are_percentages(table: Array) -> bool:

@@ -110,7 +110,7 @@ def test_a_margin_of_error_is_no_party(drafted, subject_of, table, same_data):
 
 
 @pytest.mark.parametrize("sides", [("Yes", "No"), ("Approve", "Disapprove")])
-def test_both_sides_of_a_question_are_tracked_unless_there_are_parties(drafted, table, sides, tmp_path):
+def test_both_sides_of_a_question_are_tracked_unless_there_are_parties(drafted, table, sides):
     answers = dict(zip(sides, ("45", "55"), strict=True))
     assert tuple(drafted(table.drop(columns=SHARES).assign(**answers))[0].recipe["parties"]) == sides
     assert not drafted(table.assign(**answers))[0].recipe["parties"].keys() & sides
