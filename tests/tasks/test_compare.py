@@ -83,3 +83,11 @@ def test_loo_is_withheld_from_censored_data(write):
     loo = harness.compare(*models, settings={"data": data, "chains": 2, "ess": 200}).loo
     assert loo.frame is None
     assert "censored" in loo.notes[0]
+
+
+def test_loo_leaves_out_a_value_pinned_into_a_series_whatever_is_monitored(write):
+    text = "model { m ~ dnorm(0, %s); for (t in 1:20) { x[t] ~ dnorm(m, 1); y[t] ~ dnorm(x[t], 1) } }"
+    data = {"x": [0, *[np.nan] * 19], "y": np.linspace(-1, 1, 20)}
+    settings = {"data": data, "monitor": "m", "chains": 2, "ess": 200}
+    result = harness.compare(write("a.bug", text % 1), write("b.bug", text % 2), settings=settings)
+    assert result.loo.notes[0].startswith("Scored on y.")

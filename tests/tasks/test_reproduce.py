@@ -55,6 +55,12 @@ def test_lint_finds_the_prior_that_the_posterior_piles_against(converged):
     assert not piled("anchored")
 
 
+def test_lint_judges_a_prior_at_the_constants_that_were_fitted(write):
+    model = write("m.bug", "model { top <- 100; mu ~ dunif(1, top); y ~ dnorm(mu, 1) }")
+    findings = harness.lint(harness.load(model, data={"y": 12}, top=8), fit=True)
+    assert [finding.code for finding in findings] == ["prior-pile-up"]
+
+
 def test_a_replay_is_shown_beside_the_converged_fit(converged, cli, tmp_path):
     settings = [part for key, value in BRIEF.items() for part in ("--set", f"{key}={value}")]
     result = cli("reproduce", "anchored", *settings, "--set", "replay.chains=2", "--out", tmp_path)

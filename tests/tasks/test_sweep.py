@@ -54,3 +54,8 @@ def test_each_pollster_is_left_out_in_turn(cli, tmp_path, in_process):
 def test_a_bad_grid_is_refused_before_any_fit(mean_study, over, message):
     with pytest.raises(InputError, match=message):
         harness.sweep(mean_study, over)
+
+
+def test_leaving_each_out_keeps_the_studys_own_exclusions(in_process):
+    study = harness.load("uk-snap", exclude="ICM", ess=100, chains=2)
+    assert all(point.label.startswith("ICM") for point in harness.sweep(study, {"recipe.exclude": "each"}).points)
